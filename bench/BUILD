@@ -1,0 +1,21 @@
+load("//tools/package:files.bzl", "PRODUCT_FILES")
+load("//tools/package:tree.bzl", "tarball", "tree")
+
+filegroup(
+    name = "scripts",
+    srcs = glob(["*.py"]),
+)
+
+# The product with its baselines beside it.
+tree(
+    name = "tree",
+    files = PRODUCT_FILES | {
+        ":scripts": "bench",
+    },
+)
+
+# For a machine without the toolchain: unpack it, and run `python3 -m bench.main` in atomburn/.
+tarball(
+    name = "kit",
+    out = "kit.tar.gz",
+)
