@@ -1,0 +1,1 @@
+{ global: atomburn_plugin; local: *; };
