@@ -1,0 +1,83 @@
+// The agent loop, for every plugin.
+//
+// A back end says how to reach memory. `lane` picks one of the words that the agent works on.
+//   Bits Issue(int lane, const Request<Bits>&)   performs the atomic and returns its reply
+// To plant faults (faults.h) it also has:
+//   Bits Load(int lane)
+//   Bits Exchange(int lane, Bits value)
+//   void Spoil()                                 changes a guard byte
+//
+// A sink sees each settled operation: void operator()(int lane, Bits reply, Bits left).
+#ifndef PLUGINS_LEDGER_AGENT_H_
+#define PLUGINS_LEDGER_AGENT_H_
+
+#include "plugins/ledger/account.h"
+
+namespace atomburn::ledger {
+
+// The sink of every round but a witness.
+struct Forget {
+  template <class Bits>
+  LEDGER_INLINE constexpr void operator()(int /*lane*/, Bits /*reply*/, Bits /*left*/) const {}
+};
+
+// An operation as a witness round records it.
+struct Entry {
+  U64 reply, left;
+  U32 word, agent;
+};
+
+// One batch: `kSteps` operations on each of `kLanes` words, lane after lane within a step.
+// Drawing and checking stay out from between the atomics, which so run at the hardware's rate.
+template <int kSteps, int kLanes, class A, class BackEnd, class Sink>
+LEDGER_INLINE void Contend(BackEnd& memory, Account<A>* accounts, Sink& sink) {
+  static_assert(kSteps % kCycle == 0);
+  using Bits = typename A::Bits;
+  Request<Bits> requests[kSteps][kLanes];
+  Bits replies[kSteps][kLanes];
+  Bits guesses[kLanes];
+
+  for (int lane = 0; lane < kLanes; ++lane) {
+    guesses[lane] = accounts[lane].seen();
+    LEDGER_UNROLL
+    for (int step = 0; step < kSteps; ++step) {
+      requests[step][lane] = accounts[lane].Draw(step % kCycle == 0);
+    }
+  }
+  LEDGER_UNROLL
+  for (int step = 0; step < kSteps; ++step) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      Request<Bits>& request = requests[step][lane];
+      if constexpr (A::kOp == Op::kCas) Account<A>::Aim(request, guesses[lane]);
+      replies[step][lane] = memory.Issue(lane, request);
+      if constexpr (A::kOp == Op::kCas) guesses[lane] = A::Apply(replies[step][lane], request);
+    }
+  }
+  for (int lane = 0; lane < kLanes; ++lane) {
+    Account<A> account = accounts[lane];
+    LEDGER_UNROLL
+    for (int step = 0; step < kSteps; ++step) {
+      sink(lane, replies[step][lane], account.Settle(requests[step][lane], replies[step][lane]));
+    }
+    accounts[lane] = account;
+  }
+}
+
+// What the byte at `offset` holds, where it belongs to no word.
+LEDGER_INLINE constexpr U8 GuardByte(U64 seed, U64 offset) {
+  return U8(Mix(offset / 8, ~seed) >> offset % 8 * 8);
+}
+
+// Plain traffic on a guard byte that nobody else writes. It leaves the byte as it should have
+// found it, and returns how often it read something else.
+LEDGER_INLINE U32 Churn(volatile U8* byte, U8 expected) {
+  U32 wrong = *byte != expected;
+  *byte = U8(~expected);
+  wrong += *byte != U8(~expected);
+  *byte = expected;
+  return wrong;
+}
+
+}  // namespace atomburn::ledger
+
+#endif  // PLUGINS_LEDGER_AGENT_H_

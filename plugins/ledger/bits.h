@@ -1,0 +1,67 @@
+// Words as raw bits, and the hash that the ledger sums.
+//
+// This header, operations.h, account.h, agent.h and faults.h are also compiled for GPUs at run
+// time, where there is no standard library.
+#ifndef PLUGINS_LEDGER_BITS_H_
+#define PLUGINS_LEDGER_BITS_H_
+
+#if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
+#define LEDGER_INLINE __device__ inline __attribute__((always_inline))
+#define LEDGER_COLD __device__ __attribute__((noinline))
+#define LEDGER_UNROLL _Pragma("unroll")
+#else
+#define LEDGER_INLINE inline __attribute__((always_inline))
+#define LEDGER_COLD __attribute__((noinline, cold))
+#define LEDGER_UNROLL _Pragma("GCC unroll 4")
+#endif
+
+namespace atomburn::ledger {
+
+using U8 = unsigned char;
+using U32 = unsigned int;
+using U64 = unsigned long long;
+
+template <int kBytes>
+struct BitsOfSize;
+template <>
+struct BitsOfSize<4> {
+  using Type = U32;
+};
+template <>
+struct BitsOfSize<8> {
+  using Type = U64;
+};
+template <class T>
+using BitsOf = typename BitsOfSize<sizeof(T)>::Type;
+
+template <class To, class From>
+LEDGER_INLINE constexpr To BitCast(From from) {
+  return __builtin_bit_cast(To, from);
+}
+
+LEDGER_INLINE constexpr U32 Parity(U64 bits) {
+#ifdef __CUDACC_RTC__
+  if (!__builtin_is_constant_evaluated()) return __popcll(bits) & 1;
+  for (int shift = 32; shift > 0; shift /= 2) bits ^= bits >> shift;
+  return bits & 1;
+#else
+  return __builtin_parityll(bits);
+#endif
+}
+
+// A bijection, so two different values never weigh the same. It ends in a shift because a final
+// multiplication would factor out of the sum and add nothing.
+LEDGER_INLINE constexpr U64 Mix(U64 value, U64 key) {
+  U64 x = (value ^ key) * 0x9e3779b97f4a7c15ULL;
+  x = (x ^ (x >> 32)) * 0xd6e8feb86659fd93ULL;
+  return x ^ (x >> 32);
+}
+
+// An unrelated number for each seed and index, however close they are to their neighbours.
+LEDGER_INLINE constexpr U64 Derive(U64 seed, U64 index) {
+  return Mix(Mix(index, 0x2545f4914f6cdd1dULL), seed);
+}
+
+}  // namespace atomburn::ledger
+
+#endif  // PLUGINS_LEDGER_BITS_H_

@@ -1,0 +1,39 @@
+// A CPU thread as an agent, for any plugin that has some.
+#ifndef PLUGINS_LEDGER_HOST_AGENT_H_
+#define PLUGINS_LEDGER_HOST_AGENT_H_
+
+#include <atomic>
+#include <chrono>
+#include <vector>
+
+#include "plugins/ledger/books.h"
+
+namespace atomburn::ledger {
+
+// A host agent visits this many words at a time, so a layout has one word or a multiple of it.
+inline constexpr int kHostLanes = 8;
+
+struct HostAgent {
+  using Clock = std::chrono::steady_clock;
+
+  Kind kind;
+  Terms terms;
+  Layout layout;
+  U8* region;
+  U32 agent;                // Its number among all agents of the round.
+  Clock::time_point until;  // It stops then, but not before it has visited every word.
+  const std::atomic<bool>* stop = nullptr;  // If given, it also stops once this is true.
+  // The offset of a guard byte that is this agent's alone, for plain traffic; or 0 for none.
+  size_t churn_offset = 0;
+  AtomburnFault fault = ATOMBURN_FAULT_NONE;
+  double fault_progress = 0;
+  std::vector<Entry>* entries = nullptr;  // For a witness round.
+  size_t max_entries = 0;
+
+  // Opens an account on every word, contends, and returns a tally for each word.
+  std::vector<Tally> Run() const;
+};
+
+}  // namespace atomburn::ledger
+
+#endif  // PLUGINS_LEDGER_HOST_AGENT_H_

@@ -1,0 +1,119 @@
+// What each atomic operation must do, and which values a word may hold under it.
+#ifndef PLUGINS_LEDGER_OPERATIONS_H_
+#define PLUGINS_LEDGER_OPERATIONS_H_
+
+#include "plugins/ledger/bits.h"
+
+namespace atomburn::ledger {
+
+enum class Op { kAdd, kSub, kMin, kMax, kInc, kDec, kAnd, kOr, kXor, kExchange, kCas };
+
+template <class Bits>
+struct Request {
+  Bits operand;
+  Bits expected;  // For CAS.
+  bool refresh;   // An exchange in place of the operation, to keep the word from settling.
+};
+
+// Operation `kOperation` on type `T`.
+template <Op kOperation, class T>
+struct Atomic {
+  using Value = T;
+  using Bits = BitsOf<T>;
+
+  static constexpr Op kOp = kOperation;
+  static constexpr int kWidth = 8 * sizeof(T);
+  static constexpr bool kFloat = T(0.5) != T(0);
+  static constexpr bool kSigned = T(-1) < T(0);
+  static constexpr bool kCounts = kOp == Op::kInc || kOp == Op::kDec;
+  static constexpr bool kCompares = kOp == Op::kMin || kOp == Op::kMax;
+  static constexpr bool kMasks = kOp == Op::kAnd || kOp == Op::kOr;
+  // The word only ever holds whole operands, so each can be marked.
+  static constexpr bool kReplaces = kCompares || kOp == Op::kExchange || kOp == Op::kCas;
+  static constexpr bool kSealed = kReplaces || kMasks;
+  static constexpr bool kNamed = kReplaces && kWidth == 64;
+  static constexpr bool kSettles = kCompares || kMasks;
+  static constexpr bool kMeaningful = kCounts ? !kSigned : !kFloat || (!kMasks && kOp != Op::kXor);
+
+  // The value that `request` leaves in a word that held `old`.
+  LEDGER_INLINE static constexpr Bits Apply(Bits old, const Request<Bits>& request) {
+    const Bits x = request.operand;
+    if (kSettles && request.refresh) return x;
+    const T a = BitCast<T>(old);
+    const T b = BitCast<T>(x);
+    if constexpr (kOp == Op::kAdd && kFloat) return BitCast<Bits>(T(a + b));
+    if constexpr (kOp == Op::kSub && kFloat) return BitCast<Bits>(T(a - b));
+    if constexpr (kOp == Op::kAdd) return old + x;
+    if constexpr (kOp == Op::kSub) return old - x;
+    if constexpr (kOp == Op::kMin) return b < a ? x : old;
+    if constexpr (kOp == Op::kMax) return a < b ? x : old;
+    if constexpr (kOp == Op::kInc) return old >= x ? 0 : old + 1;
+    if constexpr (kOp == Op::kDec) return old == 0 || old > x ? x : old - 1;
+    if constexpr (kOp == Op::kAnd) return old & x;
+    if constexpr (kOp == Op::kOr) return old | x;
+    if constexpr (kOp == Op::kXor) return old ^ x;
+    if constexpr (kOp == Op::kCas) return old == request.expected ? x : old;
+    return x;
+  }
+
+  // Makes `bits` a value that the word may hold; such a value is left as it is. Neither zero nor
+  // a sealed value with one bit inverted is ever sealed.
+  LEDGER_INLINE static constexpr Bits Seal(Bits bits, U64 key) {
+    if constexpr (kMasks) return SealHalves(bits, key);
+    if constexpr (kReplaces) return SealLowByte(bits, key);
+    return bits;
+  }
+
+  // A named value is, from the top: 32 random bits, 24 bits that name its writer, the seal.
+  static constexpr U32 kMaxName = (1U << 24) - 1;
+  LEDGER_INLINE static constexpr Bits WithName(Bits bits, U32 name) {
+    return kNamed ? Bits((U64(bits) >> 32 << 32) | name << 8) : bits;
+  }
+  LEDGER_INLINE static constexpr U32 NameIn(Bits bits) { return U32(bits) >> 8; }
+
+ private:
+  // The high half is a rotation of the low half, which `and` and `or` both preserve.
+  LEDGER_INLINE static constexpr Bits SealHalves(Bits bits, U64 key) {
+    constexpr int kHalf = kWidth / 2;
+    constexpr Bits kLow = (Bits(1) << kHalf) - 1;
+    const int turn = 1 + int(key >> 8) % 8U;
+    const Bits set = Bits(1) << (key % kHalf);
+    const Bits clear = Bits(1) << ((key + 1) % kHalf);
+    const Bits low = ((bits & kLow) | set) & ~clear;
+    return low | (low << turn | low >> (kHalf - turn)) << kHalf;
+  }
+
+  // Seven keyed check bits, and one that makes the parity odd.
+  LEDGER_INLINE static constexpr Bits SealLowByte(Bits bits, U64 key) {
+    bits &= ~Bits(0xff);
+    // An exponent of x01... is no zero, subnormal, infinity or NaN.
+    if constexpr (kFloat) bits = (bits & ~(Bits(1) << (kWidth - 3))) | Bits(1) << (kWidth - 4);
+    const U32 folded = U32(bits) ^ U32(U64(bits) >> 32);
+    bits |= (folded ^ U32(key)) * 0x9e3779b1U >> 25 << 1;
+    return bits | (Parity(bits) ^ 1);
+  }
+};
+
+// Runs operation and hash over a fixed chain of values. Where the unit that performs an operation
+// also checks it, as in a CAS loop, this shows whether it computes rightly. Agents pass
+// kKnownAnswerSeed in a way that the compiler cannot see, and the host knows the result.
+constexpr U64 kKnownAnswerSeed = 0x243f6a8885a308d3ULL;
+
+template <class A>
+LEDGER_INLINE constexpr U64 KnownAnswer(U64 seed) {
+  using Bits = typename A::Bits;
+  const auto value_from = [](U64 random) {
+    if constexpr (A::kFloat) return BitCast<Bits>(typename A::Value(int(random) >> 12));
+    return Bits(random);
+  };
+  Bits word = value_from(seed);
+  for (int step = 0; step < 8; ++step) {
+    word = A::Apply(word, {value_from(seed >> 7), Bits(word ^ (step & 1)), false});
+    seed = Mix(word, seed);
+  }
+  return seed;
+}
+
+}  // namespace atomburn::ledger
+
+#endif  // PLUGINS_LEDGER_OPERATIONS_H_
