@@ -97,10 +97,11 @@ class Planter {
     const Bits first_reply = memory_.Issue(0, first);
     const Request second = Next();
     const Bits second_reply = memory_.Issue(0, second);
+    // Equal operations may trade replies with no harm. Counters have no others: a blind spot.
+    bool swap = Changes(first, first_reply) && first_reply != second_reply &&
+                (A::kCounts || A::Apply(first_reply, first) != A::Apply(first_reply, second));
     // Two mins or maxes that both take effect are two exchanges, whose swap can pass unseen.
-    const bool swap = Changes(first, first_reply) && first_reply != second_reply &&
-                      (A::kSettles ? !Changes(second, second_reply)
-                                   : A::kCounts || first.operand != second.operand);
+    if (A::kSettles && Changes(second, second_reply)) swap = false;
     Settle(first, swap ? second_reply : first_reply);
     Settle(second, swap ? first_reply : second_reply);
     return swap;

@@ -24,9 +24,8 @@ class Shift {
   std::vector<Tally> Run() {
     bool planted = false;
     if (agent_.fault != ATOMBURN_FAULT_NONE) {
-      const auto now = HostAgent::Clock::now();
-      ContendUntil(now + std::chrono::duration_cast<HostAgent::Clock::duration>(
-                             (agent_.until - now) * agent_.fault_progress));
+      const std::chrono::duration<double> left = agent_.until - HostAgent::Clock::now();
+      ContendUntil(HostAgent::After(left.count() * agent_.fault_progress));
       const size_t word = agent_.terms.seed % accounts_.size();
       HostMemory<A> memory = MemoryAt(word);
       sink_.first_word = word;
@@ -88,6 +87,12 @@ class Shift {
 };
 
 }  // namespace
+
+bool IsCasLoopOnHost(const Kind& kind) {
+  // x86 has locked and, or and xor, but they return nothing.
+  if (kind.op == Op::kAdd || kind.op == Op::kSub) return kind.is_float;
+  return kind.op != Op::kExchange && kind.op != Op::kCas;
+}
 
 std::vector<Tally> HostAgent::Run() const {
   return Visit(kind, [&]<class A>(A) { return Shift<A>(*this).Run(); });

@@ -13,6 +13,9 @@ namespace atomburn::ledger {
 // A host agent visits this many words at a time, so a layout has one word or a multiple of it.
 inline constexpr int kHostLanes = 8;
 
+// Whether the host has no instruction for this operation that returns the old value.
+bool IsCasLoopOnHost(const Kind& kind);
+
 struct HostAgent {
   using Clock = std::chrono::steady_clock;
 
@@ -29,6 +32,11 @@ struct HostAgent {
   double fault_progress = 0;
   std::vector<Entry>* entries = nullptr;  // For a witness round.
   size_t max_entries = 0;
+
+  static Clock::time_point After(double seconds) {
+    const std::chrono::duration<double> wait(seconds);
+    return Clock::now() + std::chrono::duration_cast<Clock::duration>(wait);
+  }
 
   // Opens an account on every word, contends, and returns a tally for each word.
   std::vector<Tally> Run() const;

@@ -2,4 +2,6 @@
 
 PRODUCT_FILES = {
     "//plugins/api:headers": "include/atomburn",
+    "//plugins/cpu:cpu.so": "lib/atomburn/plugins",
+    "//plugins/example:example.cc": "share/atomburn",
 }

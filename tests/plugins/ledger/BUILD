@@ -1,0 +1,14 @@
+load("//tests:rules.bzl", "unit_test")
+
+cc_library(
+    name = "model",
+    srcs = ["model.cc"],
+    hdrs = ["model.h"],
+    visibility = ["//bench:__pkg__"],
+    deps = ["//plugins/ledger"],
+)
+
+unit_test(
+    name = "ledger_test",
+    deps = [":model"],
+)

@@ -1,0 +1,147 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <cmath>
+
+#include "plugins/ledger/witness.h"
+#include "tests/plugins/ledger/model.h"
+
+namespace atomburn::ledger {
+namespace {
+
+using testing::HasSubstr;
+
+Kind Named(const char* op, const char* type) {
+  return KindOf({{"op", op}, {"type", type}}).value();
+}
+
+U64 LimitFor(U64 seed) { return std::array<U64, 3>{0, 17, 25}[seed % 3]; }
+
+TEST(Catalogue, HasEveryMeaningfulPairAndNoOther) {
+  EXPECT_EQ(AllKinds().size(), 6 * 6 + 3 * 4 + 2 * 2);
+  EXPECT_FALSE(KindOf({{"op", "xor"}, {"type", "f32"}}));
+  EXPECT_FALSE(KindOf({{"op", "inc"}, {"type", "i64"}}));
+}
+
+TEST(Ledger, CleanRoundsNeverAlarm) {
+  for (const auto& [name, kind] : AllKinds()) {
+    for (U32 seed = 0; seed < 60; ++seed) {
+      const Played played =
+          Play({kind, {.seed = seed}, 1 + seed % 5, 1 + seed % 2, LimitFor(seed)});
+      ASSERT_TRUE(IsExplicable(played, kind)) << name << " seed " << seed;
+      const Result result = played.Audit();
+      ASSERT_EQ(result.status, ATOMBURN_PASSED) << name << " seed " << seed << result.message;
+      ASSERT_EQ(result.operations, played.entries.size());
+      ASSERT_EQ(result.contended == 0, seed % 5 == 0) << name << " seed " << seed;
+    }
+  }
+}
+
+TEST(Ledger, FindsEveryPlantedFaultOutsideItsBlindSpotsAsTheReferenceDoes) {
+  for (const auto& [name, kind] : AllKinds()) {
+    for (U32 seed = 0; seed < 15; ++seed) {
+      Case planned;
+      SetFaults(kind, planned, LimitFor(seed));
+      for (uint32_t rest = planned.faults & ~planned.blind_faults; rest != 0; rest &= rest - 1) {
+        const auto fault = static_cast<AtomburnFault>(std::countr_zero(rest));
+        SCOPED_TRACE(testing::Message() << name << " fault " << fault << " seed " << seed);
+        const Played played =
+            Play({kind, {.seed = seed, .fault = fault}, 1 + seed % 4, 2, LimitFor(seed)});
+        ASSERT_FALSE(IsExplicable(played, kind));
+        ASSERT_EQ(played.Audit().status, ATOMBURN_VIOLATION);
+      }
+    }
+  }
+}
+
+TEST(Ledger, CatchesEveryCanaryWithItsSum) {
+  for (const auto& [name, kind] : AllKinds()) {
+    for (U32 seed = 0; seed < 15; ++seed) {
+      Played played = Play({kind, {.seed = seed, .mode = ATOMBURN_CANARY}, 2, 3, LimitFor(seed)});
+      played.entries.clear();
+      ASSERT_THAT(played.Audit().message, HasSubstr("do not lead from")) << name << seed;
+    }
+  }
+}
+
+TEST(Ledger, KeepsSettlingOperationsEffective) {
+  for (const char* op : {"min", "max", "and", "or"}) {
+    const Result result = Play({Named(op, "u32"), {.seed = 1}, 16}).Audit();
+    EXPECT_GT(result.effective, result.attempted / 5) << op;
+  }
+}
+
+TEST(Ledger, AMissingReceiptIsAnErrorAndNoViolation) {
+  Played played = Play({Named("add", "u32"), {.seed = 1}});
+  played.tallies[1] = {};
+  EXPECT_EQ(played.Audit().status, ATOMBURN_ERROR);
+}
+
+TEST(Ledger, LastRoundsReceiptsAreNotAccepted) {
+  Played played = Play({Named("add", "u32"), {.seed = 1}});
+  played.tallies = Play({Named("add", "u32"), {.seed = 2}}).tallies;
+  EXPECT_EQ(played.Audit().status, ATOMBURN_ERROR);
+}
+
+TEST(Ledger, ARoundWithoutOverlapOrEffectIsNoPass) {
+  for (U64 Tally::* count : {&Tally::contended, &Tally::effective}) {
+    Played played = Play({Named("add", "u32"), {.seed = 1}});
+    for (Tally& tally : played.tallies) tally.*count = 0;
+    EXPECT_EQ(played.Audit().status, ATOMBURN_INCONCLUSIVE);
+  }
+}
+
+TEST(Ledger, AWrongKnownAnswerIsAViolation) {
+  Played played = Play({Named("min", "f32"), {.seed = 1}});
+  ++played.tallies[0].answers;
+  EXPECT_THAT(played.Audit().message, HasSubstr("known answer"));
+}
+
+TEST(Seals, RejectZeroAndEverySingleBitFlip) {
+  for (const auto& [name, kind] : AllKinds()) {
+    Visit(kind, [&]<class A>(A) {
+      for (U64 seed = 0; A::kSealed && seed < 50; ++seed) {
+        const U64 key = Derive(seed, 0);
+        const auto sealed = A::Seal(static_cast<A::Bits>(Derive(seed, 1)), key);
+        ASSERT_EQ(A::Seal(sealed, key), sealed) << name;
+        ASSERT_NE(A::Seal(0, key), 0) << name;
+        for (typename A::Bits bit = 1; bit != 0; bit <<= 1) {
+          ASSERT_NE(A::Seal(sealed ^ bit, key), sealed ^ bit) << name;
+        }
+      }
+    });
+  }
+}
+
+TEST(Account, NoticesMemoryThatStoresNothingAndEchoesTheOperand) {
+  const Terms terms{.seed = 1};
+  Account<Atomic<Op::kMin, U64>> account(terms, 0, 0);
+  const auto request = account.Draw(false);
+  account.Settle(request, request.operand);
+  EXPECT_EQ(account.Close(terms).share, 0);
+  EXPECT_EQ(account.Close(terms).bad_replies, 1);
+}
+
+TEST(Account, FloatSumsStayExactWithAMillionAgents) {
+  constexpr U32 kAgents = 1 << 20;
+  const Books books(Named("add", "f32"), {1, 4}, {kAgents}, {.seed = 1});
+  Account<Atomic<Op::kAdd, float>> account(books.terms(), 0, 0);
+  float total = 0;
+  for (int i = 0; i < 1000; ++i) {
+    const auto operand = std::bit_cast<float>(account.Draw(false).operand);
+    total += operand;
+    ASSERT_TRUE(operand != 0 && operand == std::round(operand));
+    ASSERT_TRUE(total >= 0 && total * kAgents < 1 << 23);
+  }
+}
+
+TEST(Witness, NamesAValueThatWasFetchedTwice) {
+  const std::vector<Entry> entries = {{1, 7, 0, 0}, {7, 8, 0, 2}, {7, 9, 0, 5}, {7, 3, 1, 6}};
+  EXPECT_EQ(Explain(entries, 0, 1, 9),
+            "0x7 was written once (by agent 0) and fetched twice (by agent 2 and agent 5); "
+            "0x8 was written once (by agent 2) and never fetched");
+}
+
+}  // namespace
+}  // namespace atomburn::ledger

@@ -1,0 +1,6 @@
+load("//tests:rules.bzl", "unit_test")
+
+unit_test(
+    name = "topology_test",
+    deps = ["//plugins/topology"],
+)

@@ -1,0 +1,37 @@
+#include "plugins/topology/topology.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sched.h>
+
+#include "plugins/topology/crew.h"
+
+namespace atomburn {
+namespace {
+
+using testing::ElementsAre;
+
+TEST(Topology, TakesCpusFromEachNamedSocketInTurn) {
+  const std::vector<Socket> sockets = {
+      {{"cpu:0"}, {0, 1}}, {{"cpu:1"}, {2, 3}}, {{"cpu:2"}, {4, 5, 6}}};
+  EXPECT_THAT(CpusOf(sockets, {"gpu:0", "cpu:2", "a/cpu:0"}), ElementsAre(4, 0, 5, 1, 6));
+  EXPECT_THROW(CpusOf(sockets, {"cpu:9"}), std::runtime_error);
+}
+
+TEST(Crew, RunsEachMemberOnItsCpu) {
+  const std::vector<int> cpus = FindSockets().front().cpus;
+  std::vector<int> seen(3, -1);
+  Crew(3, cpus).Run([&](size_t member) { seen[member] = sched_getcpu(); });
+  EXPECT_THAT(seen, ElementsAre(cpus[0], cpus[1 % cpus.size()], cpus[2 % cpus.size()]));
+}
+
+TEST(Crew, HandsOnAFailureAndKeepsWorking) {
+  Crew crew(2, FindSockets().front().cpus);
+  EXPECT_THROW(crew.Run([](size_t) { throw std::range_error("failed"); }), std::range_error);
+  std::atomic<int> ran = 0;
+  crew.Run([&](size_t) { ++ran; });
+  EXPECT_EQ(ran, 2);
+}
+
+}  // namespace
+}  // namespace atomburn
