@@ -76,7 +76,8 @@ struct Atomic {
   LEDGER_INLINE static constexpr Bits SealHalves(Bits bits, U64 key) {
     constexpr int kHalf = kWidth / 2;
     constexpr Bits kLow = (Bits(1) << kHalf) - 1;
-    const int turn = 1 + int(key >> 8) % 8U;
+    // Odd, since a turn by a whole byte could read the same with its bytes reversed.
+    const int turn = int(key >> 8 & 6) + 1;
     const Bits set = Bits(1) << (key % kHalf);
     const Bits clear = Bits(1) << ((key + 1) % kHalf);
     const Bits low = ((bits & kLow) | set) & ~clear;
