@@ -4,4 +4,5 @@ PRODUCT_FILES = {
     "//plugins/api:headers": "include/atomburn",
     "//plugins/cpu:cpu.so": "lib/atomburn/plugins",
     "//plugins/example:example.cc": "share/atomburn",
+    "//plugins/gpu_runtime:back_ends": "lib/atomburn/gpu",
 }

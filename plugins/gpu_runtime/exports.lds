@@ -1,0 +1,1 @@
+{ global: atomburn_gpu_back_end; local: *; };
