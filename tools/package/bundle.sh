@@ -14,6 +14,8 @@ from_host='^lib(cuda|nvrtc|amdhip64|hiprtc)'
 runtime_files=(
   "$CONDA_PREFIX/bin/mpiexec.hydra" lib/atomburn/libexec
   "$CONDA_PREFIX/bin/hydra_pmi_proxy" lib/atomburn/libexec
+  "$CONDA_PREFIX/lib/ucx/libuct_ib.so.0" lib/atomburn/ucx
+  "$CONDA_PREFIX/lib/ucx/libuct_ib_mlx5.so.0" lib/atomburn/ucx
 )
 
 add() {
@@ -38,3 +40,13 @@ while (($#)); do
   add "$1" "$2"
   shift 2
 done
+
+# libibverbs looks for its providers where it was built. As its dependencies they load with it, for
+# MPI and UCX too. Some are links to a library, which must not load twice under two names.
+providers=()
+for provider in "$CONDA_PREFIX"/lib/libibverbs/*.so; do
+  [[ ! -L $provider ]] || provider=$CONDA_PREFIX/lib/$(patchelf --print-soname "$provider")
+  add "$provider" lib/atomburn
+  providers+=(--add-needed "${provider##*/}")
+done
+patchelf "${providers[@]}" "$libraries/libibverbs.so.1"

@@ -5,4 +5,5 @@ PRODUCT_FILES = {
     "//plugins/cpu:cpu.so": "lib/atomburn/plugins",
     "//plugins/example:example.cc": "share/atomburn",
     "//plugins/gpu_runtime:back_ends": "lib/atomburn/gpu",
+    "//plugins/rdma:rdma.so": "lib/atomburn/plugins",
 }

@@ -1,0 +1,149 @@
+#include "plugins/rdma/contest.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "plugins/ledger/host_agent.h"
+#include "plugins/rdma/sender.h"
+
+namespace atomburn::rdma {
+namespace {
+
+using ledger::Entry;
+using ledger::Tally;
+
+constexpr size_t kWideWords = 512;
+// Shared memory answers at once, so there the depth only sets the size of a batch.
+constexpr size_t kSharedMemoryDepth = 128;
+
+// What the agents of one process, or of all, hand back.
+struct Returns {
+  std::vector<Tally> tallies;
+  std::vector<Entry> entries;
+  size_t spoilt_reply_guards = 0;
+
+  // `more` holds any number of whole sets of tallies.
+  void AddTallies(const std::vector<Tally>& more) {
+    for (size_t i = 0; i < more.size(); ++i) tallies[i % tallies.size()] += more[i];
+  }
+};
+
+size_t AgentCount(const Contest& contest) {
+  return contest.ends.sending_count() * contest.settings.threads();
+}
+
+Sender::Outcome RunAgent(const Contest& contest, const ledger::Terms& terms, size_t member,
+                         Clock::time_point until, std::vector<Entry>* entries) {
+  const auto& [settings, ends, fabric, owner, crew, round] = contest;
+  const size_t end = ends.LocalSender(owner).value();
+  const auto agent = static_cast<U32>((end - (end > owner)) * settings.threads() + member);
+  const size_t max_entries = ledger::kMaxEntries / AgentCount(contest);
+  const ledger::Planting planting = ledger::PlantingFor(round.seed, AgentCount(contest));
+  const AtomburnFault fault = agent == planting.agent ? round.fault : ATOMBURN_FAULT_NONE;
+  const Endpoint& endpoint = fabric.endpoint(end);
+  if (member >= settings.senders) {
+    return {ledger::HostAgent{.kind = settings.kind,
+                              .terms = terms,
+                              .layout = settings.layout,
+                              .region = endpoint.region(),
+                              .agent = agent,
+                              .until = until,
+                              .fault = fault,
+                              .fault_progress = planting.progress,
+                              .entries = entries,
+                              .max_entries = max_entries}
+                .Run()};
+  }
+  return Sender{.channel = fabric.channel(owner, member),
+                .replies = endpoint.replies(member),
+                .slots = endpoint.capacity().replies(),
+                .depth = settings.depth,
+                .kind = settings.kind,
+                .terms = terms,
+                .layout = settings.layout,
+                .agent = agent,
+                .until = until,
+                .fault = fault,
+                .fault_progress = planting.progress,
+                .entries = entries,
+                .max_entries = max_entries}
+      .Run();
+}
+
+Returns RunLocalAgents(const Contest& contest, const ledger::Terms& terms) {
+  Returns returns{.tallies = std::vector<Tally>(contest.settings.layout.words)};
+  if (contest.crew == nullptr) return returns;
+  std::mutex mutex;
+  std::once_flag started;
+  Clock::time_point until;
+  contest.crew->Run([&](size_t member) {
+    std::call_once(started, [&] { until = ledger::HostAgent::After(contest.round.seconds); });
+    std::vector<Entry> entries;
+    const Sender::Outcome outcome = RunAgent(
+        contest, terms, member, until, contest.round.mode == ATOMBURN_WITNESS ? &entries : nullptr);
+    const std::scoped_lock lock(mutex);
+    returns.AddTallies(outcome.tallies);
+    returns.entries.insert(returns.entries.end(), entries.begin(), entries.end());
+    returns.spoilt_reply_guards += outcome.spoilt_reply_guards;
+  });
+  return returns;
+}
+
+Returns Gather(const Group& group, Returns mine) {
+  if (group.size() == 1) return mine;
+  struct Counts {
+    size_t entries, spoilt_reply_guards;
+  };
+  const auto counts = group.AllGather<Counts>({{mine.entries.size(), mine.spoilt_reply_guards}});
+  Returns all{.tallies = std::vector<Tally>(mine.tallies.size())};
+  all.AddTallies(group.AllGather(mine.tallies));
+
+  const size_t most = std::ranges::max(counts, {}, &Counts::entries).entries;
+  mine.entries.resize(most);
+  const std::vector<Entry> padded = most > 0 ? group.AllGather(mine.entries) : mine.entries;
+  for (size_t rank = 0; rank < counts.size(); ++rank) {
+    const auto entries = std::span(padded).subspan(rank * most, counts[rank].entries);
+    all.entries.insert(all.entries.end(), entries.begin(), entries.end());
+    all.spoilt_reply_guards += counts[rank].spoilt_reply_guards;
+  }
+  return all;
+}
+
+}  // namespace
+
+Settings::Settings(const Matrix& matrix)
+    : kind(ledger::KindOf(matrix).value()),
+      layout(ledger::Layout::For(matrix.at("pattern"), kind, ledger::kHostLanes, kWideWords)),
+      uses_ucx(matrix.at("transport") == "ucx"),
+      senders(Number(matrix, "senders")),
+      depth(matrix.contains("depth") ? Number(matrix, "depth") : kSharedMemoryDepth),
+      host_threads(matrix.contains("agents") && matrix.at("agents") == "host+nic" ? 1 : 0) {
+  if (matrix.at("inline_reply") != "default") inline_reply = Number(matrix, "inline_reply");
+}
+
+Result Contest::Run() const {
+  const ledger::Layout& layout = settings.layout;
+  const ledger::Books books(settings.kind, layout,
+                            std::vector<U32>(layout.words, AgentCount(*this)), round);
+  std::vector<U8> copy(layout.bytes());
+  const std::span<U8> region(ends.IsLocal(owner) ? fabric.endpoint(owner).region() : copy.data(),
+                             layout.bytes());
+  books.Fill(region);
+  ends.group.Barrier();
+
+  const Returns returns = Gather(ends.group, RunLocalAgents(*this, books.terms()));
+  const auto regions = ends.group.AllGather(std::vector<U8>(region.begin(), region.end()));
+  Result result = books.Audit(std::span(regions).subspan(ends.RankOf(owner) * region.size()),
+                              returns.tallies, returns.entries);
+  if (returns.spoilt_reply_guards > 0) {
+    result.message =
+        fmt::format("{} guard bytes beside the replies changed{}", returns.spoilt_reply_guards,
+                    result.status == ATOMBURN_VIOLATION ? "; " + result.message : "");
+    result.status = ATOMBURN_VIOLATION;
+  }
+  return result;
+}
+
+}  // namespace atomburn::rdma

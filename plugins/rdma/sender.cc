@@ -1,0 +1,224 @@
+#include "plugins/rdma/sender.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "plugins/ledger/faults.h"
+#include "plugins/ledger/witness.h"
+
+namespace atomburn::rdma {
+namespace {
+
+// While one batch is checked and the next drawn, the others keep the adapter busy.
+constexpr size_t kBatchesInFlight = 4;
+constexpr size_t kLargestBatch = 32;
+
+template <class A>
+Operation ToOperation(const ledger::Request<typename A::Bits>& request, size_t offset) {
+  return {request.operand, request.expected, static_cast<U32>(offset),
+          A::kSettles && request.refresh ? Op::kExchange : A::kOp};
+}
+
+template <class Bits>
+Bits Read(const U8* slot) {
+  Bits reply;
+  std::memcpy(&reply, slot, sizeof reply);
+  return reply;
+}
+
+// The ledger's back end for planting a fault: one operation at a time, on one word.
+template <class A>
+struct RemoteWord {
+  using Bits = typename A::Bits;
+
+  const Sender& sender;
+  U32 offset;
+
+  Bits Issue(int /*lane*/, const ledger::Request<Bits>& request) const {
+    return Perform(ToOperation<A>(request, offset));
+  }
+  Bits Load(int /*lane*/) const { return Perform({0, 0, offset, Op::kCas}); }
+
+  // The standard atomics have no exchange. Rivals stop when the round's time is up, so this ends.
+  Bits Exchange(int lane, Bits value) const {
+    Bits seen = Load(lane);
+    for (Bits guess = ~seen; guess != seen;) {
+      guess = seen;
+      seen = Perform({value, guess, offset, Op::kCas});
+    }
+    return seen;
+  }
+
+  // Beside the words or beside a reply, as the seed has it.
+  void Spoil() const {
+    if (std::popcount(sender.terms.seed) % 2 == 0) {
+      const RemoteWord guard{sender, static_cast<U32>(sender.layout.Offset(0) - sizeof(Bits))};
+      guard.Exchange(0, guard.Load(0) ^ 1);
+    } else {
+      sender.replies[sender.slots.Offset(0) + sizeof(Bits)] ^= 1;
+    }
+  }
+
+  Bits Perform(const Operation& operation) const {
+    sender.channel.Post({&operation, 1}, sizeof(Bits), 0);
+    sender.channel.Await(0);
+    return Read<Bits>(sender.replies + sender.slots.Offset(0));
+  }
+};
+
+// Operation n goes to word n % words. Its request and its reply wait in slot n % window.
+template <class A>
+class Pipeline {
+ public:
+  using Bits = typename A::Bits;
+
+  explicit Pipeline(const Sender& sender)
+      : sender_(sender),
+        words_(sender.layout.words),
+        batch_(std::clamp<size_t>(sender.depth / kBatchesInFlight, 1, kLargestBatch)),
+        window_(sender.depth / batch_ * batch_),
+        sink_{sender.entries, sender.agent},
+        requests_(window_),
+        guesses_(words_) {
+    accounts_.reserve(words_);
+    for (U32 word = 0; word < words_; ++word) {
+      accounts_.emplace_back(sender.terms, word, sender.agent);
+    }
+  }
+
+  std::vector<ledger::Tally> Run() {
+    const bool planted = sender_.fault != ATOMBURN_FAULT_NONE && ContendAndPlant();
+    ContendUntil(sender_.until);
+    std::vector<ledger::Tally> tallies;
+    tallies.reserve(words_);
+    for (const auto& account : accounts_) tallies.push_back(account.Close(sender_.terms));
+    tallies[0].planted = planted;
+    return tallies;
+  }
+
+ private:
+  bool ContendAndPlant() {
+    const Clock::time_point now = Clock::now();
+    ContendUntil(now + std::chrono::duration_cast<Clock::duration>((sender_.until - now) *
+                                                                   sender_.fault_progress));
+    const size_t word = sender_.terms.seed % words_;
+    RemoteWord<A> memory{sender_, static_cast<U32>(sender_.layout.Offset(word))};
+    sink_.first_word = word;
+    const bool planted = Plant(sender_.fault, sender_.terms.seed, memory, accounts_[word], sink_);
+    sink_.first_word = 0;
+    return planted;
+  }
+
+  void ContendUntil(Clock::time_point until) {
+    while (posted_ < 2 * words_ || (Clock::now() < until && HasRoomToRecord())) {
+      PostBatch();
+      sender_.channel.Await(window_ - batch_);
+      SettleAllBut(sender_.channel.Poll());
+    }
+    sender_.channel.Await(0);
+    SettleAllBut(0);
+  }
+
+  bool HasRoomToRecord() const {
+    return sender_.entries == nullptr || sender_.entries->size() + window_ < sender_.max_entries;
+  }
+
+  void PostBatch() {
+    const size_t first = posted_ % window_;
+    if (first == 0 || settled_ == posted_) aimed_ = posted_;
+    const int visit_shift = std::countr_zero(words_);
+    Operation operations[kLargestBatch];
+    for (size_t i = 0; i < batch_; ++i) {
+      const size_t number = posted_ + i;
+      const size_t word = number & (words_ - 1);
+      auto& request = requests_[first + i];
+      request = accounts_[word].Draw((number >> visit_shift) % ledger::kCycle == 0);
+      if constexpr (A::kOp == Op::kCas) Aim(request, word, number - aimed_ < words_);
+      operations[i] = ToOperation<A>(request, sender_.layout.Offset(word));
+      // The sum cannot see an old reply to an operation that changed nothing, but zero is unsealed.
+      if constexpr (A::kSealed) std::memset(Slot(first + i), 0, sizeof(Bits));
+    }
+    sender_.channel.Post({operations, batch_}, sizeof(Bits), first);
+    posted_ += batch_;
+  }
+
+  // A CAS cannot wait for the reply before it, so it expects that one to have succeeded. Were such
+  // a chain never broken, one sender would win for ever, so all start afresh from what they saw.
+  void Aim(ledger::Request<Bits>& request, size_t word, bool afresh) {
+    if (afresh) guesses_[word] = accounts_[word].seen();
+    ledger::Account<A>::Aim(request, guesses_[word]);
+    guesses_[word] = A::Apply(guesses_[word], request);
+  }
+
+  void SettleAllBut(size_t unanswered) {
+    while (settled_ + batch_ + unanswered <= posted_) {
+      const size_t first = settled_ % window_;
+      for (size_t i = 0; i < batch_; ++i) {
+        const size_t word = (settled_ + i) & (words_ - 1);
+        const Bits reply = Read<Bits>(Slot(first + i));
+        sink_(word, reply, accounts_[word].Settle(requests_[first + i], reply));
+      }
+      settled_ += batch_;
+    }
+  }
+
+  U8* Slot(size_t slot) const { return sender_.replies + sender_.slots.Offset(slot); }
+
+  const Sender sender_;
+  const size_t words_, batch_, window_;
+  ledger::Recorder sink_;
+  std::vector<ledger::Account<A>> accounts_;
+  std::vector<ledger::Request<Bits>> requests_;
+  std::vector<Bits> guesses_;
+  size_t posted_ = 0;
+  size_t settled_ = 0;
+  size_t aimed_ = 0;  // The operation with which the latest chains began.
+};
+
+// Signed words take the same bits through the same instructions.
+template <Op kOp>
+std::vector<ledger::Tally> Contend(const Sender& sender) {
+  if (sender.kind.bytes == 4) return Pipeline<ledger::Atomic<kOp, U32>>(sender).Run();
+  return Pipeline<ledger::Atomic<kOp, U64>>(sender).Run();
+}
+
+std::vector<ledger::Tally> Contend(const Sender& sender) {
+  switch (sender.kind.op) {
+    case Op::kAdd:
+      return Contend<Op::kAdd>(sender);
+    case Op::kAnd:
+      return Contend<Op::kAnd>(sender);
+    case Op::kOr:
+      return Contend<Op::kOr>(sender);
+    case Op::kXor:
+      return Contend<Op::kXor>(sender);
+    case Op::kExchange:
+      return Contend<Op::kExchange>(sender);
+    case Op::kCas:
+      return Contend<Op::kCas>(sender);
+    default:
+      throw std::invalid_argument("no transport has this operation");
+  }
+}
+
+}  // namespace
+
+Sender::Outcome Sender::Run() const {
+  std::vector<U8> guards(slots.bytes());
+  for (size_t at = 0; at < guards.size(); ++at) guards[at] = ledger::GuardByte(terms.seed, at);
+  std::ranges::copy(guards, replies);
+
+  Outcome outcome{.tallies = Contend(*this)};
+
+  for (size_t slot = 0; slot < depth; ++slot) {
+    std::memcpy(&guards[slots.Offset(slot)], replies + slots.Offset(slot), kind.bytes);
+  }
+  for (size_t at = 0; at < guards.size(); ++at) {
+    outcome.spoilt_reply_guards += guards[at] != replies[at];
+  }
+  channel.Flush();
+  return outcome;
+}
+
+}  // namespace atomburn::rdma
