@@ -13,6 +13,7 @@ from_host='^lib(cuda|nvrtc|amdhip64|hiprtc)'
 # What is started or opened at run time, and so is no binary's dependency: FILE FOLDER.
 runtime_files=(
   "$CONDA_PREFIX/bin/mpiexec.hydra" lib/atomburn/libexec
+  "$CONDA_PREFIX/bin/mpiexec.gforker" lib/atomburn/libexec
   "$CONDA_PREFIX/bin/hydra_pmi_proxy" lib/atomburn/libexec
   "$CONDA_PREFIX/lib/ucx/libuct_ib.so.0" lib/atomburn/ucx
   "$CONDA_PREFIX/lib/ucx/libuct_ib_mlx5.so.0" lib/atomburn/ucx
