@@ -1,0 +1,9 @@
+cc_library(
+    name = "verdict",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//daemon:users"],
+    deps = [
+        "//daemon/store",
+    ],
+)

@@ -1,0 +1,173 @@
+#include "daemon/verdict/verdict.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "daemon/base/names.h"
+
+namespace atomburn {
+namespace {
+
+// What the sites' cases add up to.
+struct Survey {
+  std::set<std::string> supported_workloads;
+  std::map<std::string, Symbol> why_not;               // By workload.
+  std::map<std::string, std::set<std::string>> peers;  // Has every part with a supported case.
+};
+
+Survey CountCases(const State& state, Judgement& judgement) {
+  Survey survey;
+  for (const auto& [name, workload] : state.workloads) {
+    if (workload.planned) judgement.workloads[name];
+  }
+  for (const auto& [site, record] : state.sites) {
+    if (record.running) judgement.busy.insert(site.parts.begin(), site.parts.end());
+    const auto coverage = judgement.workloads.find(site.workload);
+    if (coverage == judgement.workloads.end()) continue;
+    bool supported = false;
+    Symbol why_not;
+    for (const auto& [matrix, each] : record.cases) {
+      if (!each.planned) continue;
+      ++coverage->second[Index(each.outcome)];
+      ++judgement.coverage[Index(each.outcome)];
+      supported |= each.Supported();
+      if (why_not.empty()) why_not = each.reason;
+    }
+    if (!supported) {
+      if (!why_not.empty()) survey.why_not.emplace(site.workload, why_not);
+      continue;
+    }
+    survey.supported_workloads.insert(site.workload);
+    for (const std::string& part : site.parts) {
+      std::set<std::string>& peers = survey.peers[part];
+      if (!site.hosts.empty()) continue;
+      for (const std::string& other : site.parts) {
+        if (other != part && KindOf(other) == KindOf(part)) peers.insert(other);
+      }
+    }
+  }
+  return survey;
+}
+
+void CheckExpectations(const State& state, Survey& survey, Judgement& judgement) {
+  // This host is held to every expectation, and others to those of kinds that are tested there.
+  std::map<std::string, std::map<std::string, uint64_t>> hosts_by_kind;
+  std::map<std::string, uint64_t> fewest_peers;
+  for (const auto& [name, part] : state.parts) {
+    const bool local = LocalName(name) == name;
+    const bool tested = part.planned && (!local || survey.peers.contains(name));
+    if (part.present) hosts_by_kind[KindOf(name)][local ? "" : HostOf(name)] += tested;
+    if (!tested || !local) continue;
+    const uint64_t peers = survey.peers[name].size();
+    uint64_t& fewest = fewest_peers.try_emplace(KindOf(name) + "_peers", peers).first->second;
+    fewest = std::min(fewest, peers);
+  }
+  std::map<std::string, std::string> poorest_host;
+  judgement.counts = fewest_peers;
+  for (const auto& [kind, hosts] : hosts_by_kind) {
+    const auto poorest =
+        std::ranges::min_element(hosts, {}, [](auto& host) { return host.second; });
+    judgement.counts[kind] = poorest->second;
+    poorest_host[kind] = poorest->first;
+  }
+  for (const auto& [key, expected] : state.overview.expect) {
+    const uint64_t count = judgement.counts[key];
+    if (count >= expected) continue;
+    const std::string& host = poorest_host[key];
+    judgement.reasons.push_back(fmt::format("expected {}={}, but {} has {} that can be tested", key,
+                                            expected, host.empty() ? "this host" : host, count));
+  }
+}
+
+// Returns whether there is a violation.
+bool CheckFindings(const State& state, Judgement& judgement) {
+  std::map<Trouble, uint64_t> counts;
+  for (const Finding& finding : state.findings) {
+    if (!finding.open()) continue;
+    counts[finding.trouble] += finding.count;
+    if (Index(finding.trouble) >= kIncidentKinds) continue;
+    for (const std::string& part : finding.culprits)
+      judgement.open_incidents[part] += finding.count;
+  }
+  for (const auto& [thing, standings] : judgement.blame.things) {
+    judgement.reasons.push_back(fmt::format(
+        "{} {}", thing, judgement.blame.Of(thing) == Standing::kFailed ? "failed" : "is suspect"));
+  }
+  for (const auto& [trouble, count] : counts) {
+    judgement.reasons.push_back(fmt::format("{}: {}", Name(trouble), count));
+  }
+  return counts.contains(Trouble::kViolation);
+}
+
+void CheckPlan(const State& state, Survey& survey, Strings& reasons) {
+  const Overview& overview = state.overview;
+  reasons.insert(reasons.end(), overview.gaps.begin(), overview.gaps.end());
+  Strings gone = overview.missing_links;
+  for (const auto& [name, part] : state.parts) {
+    if (part.missing) gone.push_back(name);
+  }
+  for (const std::string& thing : gone) {
+    reasons.push_back(fmt::format(
+        "{0} was tested and has gone missing; if that is settled, run `atomburn clear {0}`",
+        thing));
+  }
+  for (const auto& [name, workload] : state.workloads) {
+    if (!workload.planned || workload.optional || survey.supported_workloads.contains(name))
+      continue;
+    const Symbol why = survey.why_not[name];
+    reasons.push_back(
+        fmt::format("workload '{}' has no runnable case: {}", name,
+                    why.empty() ? "no combination of its matrix means anything here" : why.text()));
+  }
+  if (survey.supported_workloads.empty()) reasons.emplace_back("nothing can run here");
+}
+
+// Returns whether every runnable case has had a round.
+bool CheckReach(const State& state, Judgement& judgement) {
+  const bool ended = state.overview.finished;
+  const uint64_t unreached = judgement.coverage[Index(Outcome::kUnreached)];
+  if (ended && unreached > 0)
+    judgement.reasons.push_back(fmt::format("cases not reached: {}", unreached));
+  bool all_met = true;
+  for (const auto& [name, workload] : state.workloads) {
+    if (!workload.planned || workload.stages_played >= workload.stages) continue;
+    all_met = false;
+    if (ended) judgement.reasons.push_back(fmt::format("not all hosts of '{}' have met", name));
+  }
+  return unreached == 0 && all_met;
+}
+
+}  // namespace
+
+Judgement Judge(const State& state) {
+  Judgement judgement{.blame = AssignBlame(state)};
+  Survey survey = CountCases(state, judgement);
+  const bool violated = CheckFindings(state, judgement);
+  const size_t found = judgement.reasons.size();
+  CheckPlan(state, survey, judgement.reasons);
+  CheckExpectations(state, survey, judgement);
+  judgement.lacks_hardware = judgement.reasons.size() > found;
+  if (!state.store_problem.empty()) judgement.reasons.push_back(state.store_problem);
+  const bool reached = CheckReach(state, judgement);
+
+  std::optional<double> least;
+  for (const auto& [name, part] : state.parts) {
+    if (!part.planned || (LocalName(name) == name && !survey.peers.contains(name))) continue;
+    least = std::min(least.value_or(part.stress_seconds), part.stress_seconds);
+  }
+  judgement.stress_seconds = least.value_or(0);
+  const double target = state.overview.target_seconds;
+  const bool enough = state.overview.finished || (target > 0 && judgement.stress_seconds >= target);
+
+  if (violated) {
+    judgement.verdict = Verdict::kFail;
+  } else if (!judgement.reasons.empty()) {
+    judgement.verdict = Verdict::kIncomplete;
+  } else if (reached && enough) {
+    judgement.verdict = Verdict::kPass;
+  }
+  return judgement;
+}
+
+}  // namespace atomburn
