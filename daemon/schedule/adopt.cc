@@ -1,0 +1,168 @@
+#include "daemon/schedule/adopt.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "daemon/base/names.h"
+#include "daemon/base/system.h"
+#include "daemon/store/history.h"
+
+namespace atomburn {
+namespace {
+
+// All that decides which cases a workload has, but for the hardware.
+std::string ScopeOf(const Workload& workload, const std::string& filter) {
+  std::string scope = fmt::format("{} {} {} {} {} {}{}", workload.plugin, workload.force,
+                                  FaultNames()[workload.inject.fault], workload.inject.part,
+                                  Join(workload.parts, ","), Join(workload.hosts, ","), filter);
+  for (const auto& [key, values] : workload.matrix) scope += " " + key + "=" + Join(values, ",");
+  return scope;
+}
+
+// Returns the workloads whose scope is as it was.
+std::set<std::string> AdoptWorkloads(State& state, const Plan& plan) {
+  for (auto& [name, record] : state.workloads) Touch(state.workloads, name).planned = false;
+  std::set<std::string> unchanged;
+  for (const Workload& workload : plan.config.workloads) {
+    WorkloadRecord& record = Touch(state.workloads, workload.name);
+    const std::string scope = ScopeOf(workload, plan.filter);
+    if (std::exchange(record.scope, scope) == scope) {
+      unchanged.insert(workload.name);
+    } else {
+      record.stage = record.stages_played = 0;
+    }
+    record.plugin = workload.plugin;
+    record.planned = true;
+    record.optional = workload.optional;
+    record.drills = workload.inject.fault != ATOMBURN_FAULT_NONE;
+    record.forces = workload.force;
+    const auto rack = plan.racks.find(workload.name);
+    record.stages = rack == plan.racks.end() ? 0 : rack->second.stages();
+  }
+  return unchanged;
+}
+
+void AdoptParts(State& state, const Plan& plan) {
+  for (auto& [name, record] : state.parts) {
+    record.dirty = true;
+    record.present = record.planned = false;
+    const bool looked_for = plan.surveyed.contains({HostOf(name), record.finder});
+    record.missing |= record.tested && looked_for && !plan.parts.contains(name);
+  }
+  for (const auto& [name, found] : plan.parts) {
+    PartRecord& record = Touch(state.parts, name);
+    const std::string serial = std::exchange(record.identity, found.identity).serial;
+    // Some serial numbers only root can read.
+    if (found.identity.serial.empty()) record.identity.serial = serial;
+    if (!serial.empty() && record.identity.serial != serial) {
+      spdlog::warn("{} was replaced, so its stress time starts again", Printable(name));
+      RestartPart(state, name);
+    }
+    record.finder = found.finder;
+    record.present = true;
+    record.planned = found.planned;
+  }
+}
+
+// Parts and pairs that have been tested, and that the same config can no longer test, as when a
+// port is down.
+void NoticeLostSites(State& state, const Plan& plan, const std::set<std::string>& unchanged) {
+  const auto runnable = [](const auto& entry) { return entry.second.runnable; };
+  const auto ran = [](const auto& entry) {
+    return entry.second.Supported() && entry.second.totals.rounds > 0;
+  };
+  const auto planned = [&](const std::string& part) { return state.parts.at(part).planned; };
+  for (const auto& [site, record] : state.sites) {
+    const auto now = plan.sites.find(site);
+    if (!site.hosts.empty() || !unchanged.contains(site.workload) ||
+        !plan.surveyed.contains({ThisHost(), state.workloads.at(site.workload).plugin}) ||
+        std::ranges::none_of(record.cases, ran) ||
+        (now != plan.sites.end() && std::ranges::any_of(now->second, runnable))) {
+      continue;
+    }
+    // A socket may only have stood in for a device that has now come up.
+    if (site.parts.size() == 1 && !planned(site.parts[0]) && KindOf(site.parts[0]) != "cpu") {
+      Touch(state.parts, site.parts[0]).missing = true;
+    }
+    if (site.parts.size() == 2 && std::ranges::all_of(site.parts, planned)) {
+      const std::string link = LinkName(site.parts[0], site.parts[1]);
+      if (!Contains(state.overview.missing_links, link))
+        state.overview.missing_links.push_back(link);
+    }
+  }
+}
+
+// `fresh` says what the case is now, and `known` what has come of it so far.
+void Merge(CaseRecord& known, CaseRecord fresh) {
+  fresh.totals = known.totals;
+  if (known.outcome > Outcome::kPass || (fresh.runnable && known.outcome == Outcome::kPass)) {
+    fresh.outcome = known.outcome;
+    fresh.reason = known.reason;
+  }
+  fresh.dirty = known.dirty || !known.planned || known.runnable != fresh.runnable ||
+                known.forced != fresh.forced || known.outcome != fresh.outcome ||
+                known.reason != fresh.reason || known.note != fresh.note;
+  known = fresh;
+}
+
+void UnplanOthers(State& state, const Plan& plan, const std::set<std::string>& unchanged) {
+  for (auto& [site, record] : state.sites) {
+    // The other stages of a tournament are not in the plan, but still stand.
+    if (!site.hosts.empty() && unchanged.contains(site.workload) &&
+        plan.racks.contains(site.workload))
+      continue;
+    const auto kept = plan.sites.find(site);
+    for (auto& [matrix, each] : record.cases) {
+      if (!each.planned || (kept != plan.sites.end() && kept->second.contains(matrix))) continue;
+      each.planned = each.runnable = false;
+      each.dirty = record.dirty = true;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Site> AdoptSites(State& state, Sites sites) {
+  std::vector<Site> names;
+  for (; !sites.empty(); sites.erase(sites.begin())) {
+    const auto& [site, cases] = *sites.begin();
+    names.push_back(site);
+    Cases& known = Touch(state.sites, site).cases;
+    auto& ops = Touch(state.workloads, site.workload).ops;
+    for (const auto& [matrix, fresh] : cases) {
+      Merge(known[matrix], fresh);
+      if (fresh.runnable) ops.try_emplace(MatrixValue(matrix.text(), "op"));
+    }
+  }
+  return names;
+}
+
+std::vector<Site> AdoptPlan(State& state, Plan& plan) {
+  Overview& overview = state.overview;
+  overview.host = ThisHost();
+  overview.config_file = plan.config.file;
+  overview.target_seconds = plan.config.duration;
+  overview.expect = plan.config.expect;
+  overview.gaps = plan.gaps;
+  overview.versions = plan.versions;
+  overview.finished = false;
+
+  const std::set<std::string> unchanged = AdoptWorkloads(state, plan);
+  AdoptParts(state, plan);
+  NoticeLostSites(state, plan, unchanged);
+  UnplanOthers(state, plan, unchanged);
+  return AdoptSites(state, std::move(plan.sites));
+}
+
+void ForgetPasses(State& state) {
+  for (auto& [name, workload] : state.workloads) workload.stages_played = 0;
+  for (auto& [site, record] : state.sites) {
+    for (auto& [matrix, each] : record.cases) {
+      if (each.outcome > Outcome::kPass) continue;
+      each.outcome = Outcome::kUnreached;
+      each.dirty = record.dirty = true;
+    }
+  }
+}
+
+}  // namespace atomburn

@@ -1,0 +1,117 @@
+#include "daemon/schedule/follow_ups.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "daemon/schedule/adopt.h"
+#include "daemon/schedule/isolation.h"
+
+namespace atomburn {
+namespace {
+
+constexpr double kWitnessSeconds = 2;
+constexpr double kProbeSeconds = 30;
+constexpr double kIsolationSeconds = 600;
+constexpr size_t kMostProbesOffered = 32;
+
+}  // namespace
+
+// Empty if the site can no longer run the finding's case.
+std::optional<Assignment> FollowUps::Rerun(size_t finding, const Site& site,
+                                           Assignment::Purpose purpose) const {
+  const Workload* workload = plan_.config.Find(site.workload);
+  const Cases& cases = state_.sites.at(site).cases;
+  const auto found = cases.find(Symbol(state_.findings[finding].matrix));
+  if (workload == nullptr || found == cases.end() || !found->second.Supported()) return {};
+  Assignment job = Assignment::For(*workload, site);
+  job.AddCase(found->first, found->second);
+  job.purpose = purpose;
+  job.finding = finding;
+  job.order.short_rounds = true;
+  return job;
+}
+
+std::vector<Site> FollowUps::Neighbours(const Finding& finding) {
+  const Site& origin = finding.site;
+  std::vector<Site> sites;
+  if (const auto rack = plan_.racks.find(origin.workload); rack != plan_.racks.end()) {
+    sites = AdoptSites(state_, rack->second.Around(origin));
+  } else {
+    for (const auto& [site, record] : state_.sites) {
+      const bool touches = std::ranges::find_first_of(site.parts, origin.parts) != site.parts.end();
+      if (site.workload == origin.workload && touches && site.parts.size() <= origin.parts.size()) {
+        sites.push_back(site);
+      }
+    }
+  }
+  const Symbol matrix(finding.matrix);
+  std::erase_if(sites, [&](const Site& site) {
+    const Cases& cases = state_.sites.at(site).cases;
+    return site == origin || !cases.contains(matrix) || !cases.at(matrix).Supported();
+  });
+  return sites;
+}
+
+void FollowUps::AddProbes(std::vector<Assignment>& jobs) {
+  while (const std::optional<size_t> index = NextToIsolate(state_)) {
+    Finding& finding = state_.findings[*index];
+    size_t offered = 0;
+    for (const Probe& probe : PendingProbes(finding, Neighbours(finding))) {
+      if (finding.isolation.seconds >= kIsolationSeconds || offered == kMostProbesOffered) break;
+      std::optional<Assignment> job = Rerun(*index, probe.site, Assignment::kProbe);
+      if (!job) continue;
+      job->order.seconds = kProbeSeconds;
+      job->order.max_rounds = probe.rounds;
+      job->order.max_violations = probe.failures;
+      jobs.push_back(std::move(*job));
+      ++offered;
+    }
+    isolating_ = offered > 0;
+    if (isolating_) return;
+    Conclude(finding);
+    spdlog::warn("isolation on {}: {}", Printable(Join(finding.site.Labels(), " + ")),
+                 Printable(finding.isolation.conclusion));
+  }
+  isolating_ = false;
+}
+
+std::vector<Assignment> FollowUps::Wanted() {
+  std::vector<Assignment> jobs;
+  std::set<Site> sites;
+  for (size_t i = 0; i < state_.findings.size(); ++i) {
+    const Finding& finding = state_.findings[i];
+    if (!finding.open() || !finding.wants_witness || sites.contains(finding.site)) continue;
+    std::optional<Assignment> job = Rerun(i, finding.site, Assignment::kWitness);
+    if (!job) continue;
+    job->order.task = Order::kWitness;
+    job->order.seconds = kWitnessSeconds;
+    job->order.max_violations = 1;
+    jobs.push_back(std::move(*job));
+    sites.insert(finding.site);
+  }
+  // Naming the part matters more than the story.
+  std::vector<Assignment> probes;
+  if (!probing_) AddProbes(probes);
+  jobs.insert(jobs.begin(), probes.begin(), probes.end());
+  pending_ = probing_ || !jobs.empty();
+  return jobs;
+}
+
+void FollowUps::Ended(const Assignment& job, const JobEnd& end, double now) {
+  Finding& finding = state_.findings[job.finding];
+  if (job.purpose == Assignment::kProbe) {
+    probing_ = false;
+    finding.isolation.seconds += now - job.began;
+    if (!end.stopped) RecordProbe(finding, job.site, end.totals, end.incident);
+  } else if (!end.stopped || !end.violation.empty()) {
+    finding.wants_witness = false;
+    finding.witness =
+        !end.violation.empty()
+            ? end.violation
+            : fmt::format("it did not recur in {} recorded operations, and still counts",
+                          end.totals.operations);
+  }
+  finding.dirty = true;
+}
+
+}  // namespace atomburn

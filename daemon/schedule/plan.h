@@ -1,0 +1,71 @@
+// From a config and what the plugins describe, to the cases that are to run.
+#ifndef DAEMON_SCHEDULE_PLAN_H_
+#define DAEMON_SCHEDULE_PLAN_H_
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "daemon/schedule/filter.h"
+#include "daemon/schedule/rack.h"
+
+namespace atomburn {
+
+inline constexpr size_t kMaxCases = 1'000'000;
+
+struct FoundPart {
+  Part identity;  // Named as in the state.
+  std::string finder;
+  bool planned = false;
+};
+
+struct Plan {
+  Config config;  // With only the workloads that are to run from here.
+  std::string filter;
+  Sites sites;
+  std::map<std::string, Rack> racks;  // By workload.
+  std::map<std::string, FoundPart> parts;
+  std::set<std::pair<std::string, std::string>> surveyed;  // Host and plugin.
+  std::map<std::string, std::map<std::string, std::string>> versions;
+  Strings gaps;
+};
+
+// In its methods, `host` is empty for workloads without `hosts`.
+class Planner {
+ public:
+  // Throws a UsageError if the filter leaves no workload.
+  Planner(Config config, Filter filter);
+
+  const std::vector<Workload>& workloads() const { return plan_.config.workloads; }
+
+  void AddPart(const std::string& host, const std::string& plugin, Part part);
+  void AddVersion(const std::string& host, const std::string& plugin, const std::string& component,
+                  const std::string& version);
+  void AddCase(const std::string& host, const Workload& workload, const DescribedCase& described);
+  // The plugin has said all that it has to say there, or failed to for the reason in `problem`.
+  void EndSurvey(const std::string& host, const std::string& plugin, const std::string& problem);
+
+  // Throws a UsageError if the filter matches nothing, or there are too many cases.
+  Plan Finish();
+
+ private:
+  bool Admits(const Workload& workload, const Strings& parts) const;
+  void AddRack(const Workload& workload);
+  void CheckNamedParts();
+  void CheckProblems();
+  bool Has(const std::string& entry) const;
+
+  Filter filter_;
+  Plan plan_;
+  std::map<std::string, std::map<std::string, Rack::Seats>> seats_;  // By workload and host.
+  std::set<std::string> offered_, admitted_;                         // Workloads with a case.
+  size_t cases_ = 0;
+};
+
+// Whether the workload's `inject` applies to these parts.
+bool IsInjected(const Workload& workload, const Strings& parts);
+
+}  // namespace atomburn
+
+#endif  // DAEMON_SCHEDULE_PLAN_H_
