@@ -1,0 +1,74 @@
+// One worker, from its start to its end, with a deadline on every wait.
+#ifndef DAEMON_SUPERVISOR_CHILD_H_
+#define DAEMON_SUPERVISOR_CHILD_H_
+
+#include <poll.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/store/state.h"
+#include "daemon/supervisor/process.h"
+#include "daemon/worker/protocol.h"
+
+namespace atomburn {
+
+struct Ending {
+  std::optional<Trouble> trouble;  // Empty if it finished, or we stopped it.
+  bool stopped = false;
+  bool blameless = false;
+  std::string message;
+  std::string log;              // The end of what it printed.
+  std::vector<uint32_t> ranks;  // Those that died or fell silent, if that is known.
+};
+
+struct Listener {
+  std::function<void(const Message&)> on_message;
+  std::function<void(const Ending&)> on_end;  // Called once, in bounded time.
+  std::function<void()> on_gone;              // Then this, when the process is really gone.
+};
+
+class Child {
+ public:
+  Child(Order order, Listener listener);
+
+  // Ends it with no incident: SIGTERM now, and SIGKILL after `grace` seconds.
+  void Stop(double grace);
+  // Kills it, and makes no more calls.
+  void Abandon();
+
+  void AddDescriptors(std::vector<pollfd>& descriptors);
+  // Reads what it wrote, if `readable`, and acts on its deadlines.
+  void Tend(bool readable);
+
+  bool ended() const { return ended_; }
+  bool gone() const { return gone_; }
+
+ private:
+  bool ReadSome();
+  void TakeLines(std::string& buffer, bool tagged);
+  void TakeLine(std::string_view line, bool tagged);
+  void TakeMessage(const Message& message);
+  void Fail(Trouble trouble, std::string message);
+  void Terminate(double grace);
+  void NoteSilence(double now);
+  void NoteExit(const std::string& how);
+  void End();
+
+  Order order_;
+  Listener listener_;
+  std::optional<Process> process_;
+  std::string output_, errors_;  // Unfinished lines.
+  Ending ending_;
+  std::vector<double> last_heard_;  // By rank.
+  double deadline_;
+  enum { kWorking, kTerminated, kKilled } phase_ = kWorking;
+  bool settled_ = false;  // How it ends is decided.
+  bool ended_ = false, gone_ = false;
+};
+
+}  // namespace atomburn
+
+#endif  // DAEMON_SUPERVISOR_CHILD_H_

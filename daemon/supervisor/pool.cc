@@ -1,0 +1,50 @@
+#include "daemon/supervisor/pool.h"
+
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include <csignal>
+
+namespace atomburn {
+
+Pool::Pool() {
+  // A closed pipe or a full file is an error to handle, and no reason to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);
+  sigset_t taken;
+  sigemptyset(&taken);
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGCHLD}) sigaddset(&taken, signal);
+  sigprocmask(SIG_BLOCK, &taken, nullptr);
+  signals_ = Descriptor(CheckCall(signalfd(-1, &taken, SFD_NONBLOCK | SFD_CLOEXEC), "signalfd"));
+
+  // Each worker takes two descriptors, and a rack has thousands.
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 16384));
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+std::shared_ptr<Child> Pool::Start(Order order, Listener listener) {
+  return children_.emplace_back(std::make_shared<Child>(std::move(order), std::move(listener)));
+}
+
+void Pool::Poll(double seconds) {
+  std::vector<pollfd> descriptors = {{signals_.get(), POLLIN}};
+  for (const auto& child : children_) child->AddDescriptors(descriptors);
+  poll(descriptors.data(), descriptors.size(), std::max(1, static_cast<int>(seconds * 1000)));
+
+  for (signalfd_siginfo info{}; read(signals_.get(), &info, sizeof info) > 0;) {
+    hang_up_ |= info.ssi_signo == SIGHUP;
+    stop_requested_ |= info.ssi_signo == SIGTERM || info.ssi_signo == SIGINT;
+  }
+  auto child = children_.begin();
+  for (size_t i = 1; i < descriptors.size(); i += 2) {
+    // Whoever stops us may have signalled the workers too, and that is no crash of theirs.
+    if (stop_requested_) (*child)->Stop(1);
+    (*child)->Tend((descriptors[i].revents | descriptors[i + 1].revents) != 0);
+    child = (*child)->gone() ? children_.erase(child) : std::next(child);
+  }
+}
+
+}  // namespace atomburn
