@@ -6,10 +6,20 @@ filegroup(
     srcs = glob(["*.py"]),
 )
 
+cc_binary(
+    name = "cpu_baseline",
+    srcs = ["cpu_baseline.cc"],
+    deps = [
+        "//plugins/ledger:host_agent",
+        "//plugins/topology",
+    ],
+)
+
 # The product with its baselines beside it.
 tree(
     name = "tree",
     files = PRODUCT_FILES | {
+        ":cpu_baseline": "bin",
         ":scripts": "bench",
     },
 )

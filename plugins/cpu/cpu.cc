@@ -24,7 +24,6 @@ constexpr Key kKeys[] = {
      ATOMBURN_KEY_COUNT, 1, 4096},
 };
 
-constexpr size_t kWideWords = 1024;
 // Rounds move about in this much memory, to reach every cache slice.
 constexpr size_t kArenaLines = 16384;
 struct alignas(Layout::kGuardBytes) Line {
@@ -58,7 +57,8 @@ class CpuRunner : public Runner {
     if (!crew_ || crew_->size() != threads) crew_.emplace(threads, cpus_);
 
     const ledger::Kind kind = ledger::KindOf(matrix).value();
-    const Layout layout = Layout::For(matrix.at("pattern"), kind, ledger::kHostLanes, kWideWords);
+    const Layout layout =
+        Layout::For(matrix.at("pattern"), kind, ledger::kHostLanes, ledger::kHostWideWords);
     const size_t line = (round.seed >> 32) % (kArenaLines - layout.bytes() / sizeof(Line));
     const std::span region(reinterpret_cast<ledger::U8*>(&arena_[line]), layout.bytes());
     const ledger::Books books(kind, layout, std::vector<ledger::U32>(layout.words, threads), round,

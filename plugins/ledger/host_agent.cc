@@ -7,8 +7,6 @@
 namespace atomburn::ledger {
 namespace {
 
-// Larger batches run faster only because they contend less.
-constexpr int kBatch = 32;
 constexpr size_t kBatchesBetweenClocks = 64;
 
 template <class A>
@@ -72,7 +70,7 @@ class Shift {
     for (size_t left = std::max(groups, kBatchesBetweenClocks); left > 0; --left) {
       HostMemory<A> memory = MemoryAt(group * kLanes);
       sink_.first_word = group * kLanes;
-      Contend<kBatch / kLanes, kLanes>(memory, &accounts_[group * kLanes], sink_);
+      Contend<kHostBatch / kLanes, kLanes>(memory, &accounts_[group * kLanes], sink_);
       if (agent_.churn_offset != 0) {
         bad_neighbours_ += Churn(agent_.region + agent_.churn_offset, guard);
       }

@@ -12,6 +12,9 @@ namespace atomburn::ledger {
 
 // A host agent visits this many words at a time, so a layout has one word or a multiple of it.
 inline constexpr int kHostLanes = 8;
+// Operations between checks. Larger batches run faster only because they contend less.
+inline constexpr int kHostBatch = 32;
+inline constexpr size_t kHostWideWords = 1024;
 
 // Whether the host has no instruction for this operation that returns the old value.
 bool IsCasLoopOnHost(const Kind& kind);

@@ -1,0 +1,52 @@
+"""The cpu plugin beside an unchecked loop, store-and-sort and stress-ng."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+
+from bench.harness import Bench, Json, Row
+
+PATTERNS = ["same", "adjacent", "scattered", "wide"]
+UNIT = "M/s"
+# stress-ng 0.15 counts one bogo operation for 4,000 passes of 48 read-modify-writes.
+ATOMICS_IN_A_BOGO_OPERATION = 192_000
+
+
+def against_unchecked(bench: Bench, case: Json, rate: float, seconds: float) -> Row:
+    names = [case["matrix"][key] for key in ("op", "type", "pattern")]
+    loop = bench.baseline("cpu_baseline", "unchecked", *names, seconds)
+    note = f"contended {case['contended']:.2f} against {loop['contended']:.2f}"
+    return Row(" ".join(names), UNIT, rate / 1e6, "unchecked", loop["rate"] / 1e6, note)
+
+
+def stress_ng(seconds: float) -> float:
+    command = ["stress-ng", "--atomic", "1", "-t", str(max(round(seconds), 1)), "--metrics-brief"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    bogo, wall = re.findall(r"\] atomic +(\d+) +([\d.]+)", log)[0]
+    return int(bogo) * ATOMICS_IN_A_BOGO_OPERATION / float(wall)
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    first_socket = {"plugin": "cpu", "parts": "cpu:0"}
+    for pattern in PATTERNS:
+        matrix = {"op": "add", "type": "u32", "pattern": pattern}
+        report = bench.run(first_socket | {"matrix": matrix})
+        rate = report["operations"] / report["seconds"]
+        row = against_unchecked(bench, report["cases"][0], rate, bench.seconds)
+        row.case += ", whole run"
+        yield row
+        sort = bench.baseline("cpu_baseline", "sort", *matrix.values(), bench.seconds / 4)
+        yield Row(row.case, UNIT, rate / 1e6, "store and sort", sort["rate"] / 1e6)
+
+    # Each case straight before its baseline, since a virtual machine's cores move about.
+    brief = bench.seconds / 50
+    for case in bench.run(first_socket, 0.001)["cases"]:
+        [timed] = bench.run(first_socket | {"matrix": case["matrix"]}, brief)["cases"]
+        yield against_unchecked(bench, timed, timed["operations"] / timed["seconds"], brief)
+
+    if shutil.which("stress-ng"):
+        report = bench.run(first_socket | {"matrix": {"pattern": "adjacent"}})
+        rate = report["operations"] / report["seconds"]
+        peer = stress_ng(bench.seconds) / 1e6
+        yield Row("every op, adjacent", UNIT, rate / 1e6, "stress-ng", peer, "it checks nothing")

@@ -1,0 +1,129 @@
+// cpu_baseline unchecked|sort OP TYPE PATTERN SECONDS
+// The cpu plugin's threads, words and instructions without the ledger. Prints the rate as JSON.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+
+#include "plugins/ledger/host_agent.h"
+#include "plugins/ledger/host_memory.h"
+#include "plugins/topology/crew.h"
+#include "plugins/topology/topology.h"
+
+namespace atomburn::ledger {
+namespace {
+
+using Clock = HostAgent::Clock;
+
+struct Counts {
+  U64 operations = 0, contended = 0;
+};
+
+struct Field {
+  Layout layout;
+  U8* region;
+  Terms terms;
+};
+
+// Operands are drawn beforehand, and replies only compared with the last, to measure contention.
+template <class A, int kLanes>
+Counts Unchecked(const Field& field, U32 agent, Clock::time_point until) {
+  using Bits = typename A::Bits;
+  constexpr int kSteps = kHostBatch / kLanes;
+  constexpr size_t kBatches = 64;
+  Account<A> account(field.terms, 0, agent);
+  std::vector<Request<Bits>> drawn(kBatches * kHostBatch);
+  for (size_t i = 0; i < drawn.size(); ++i) drawn[i] = account.Draw(i / kLanes % kCycle == 0);
+  std::vector<Bits> seen(field.layout.words);
+  Counts counts;
+  for (size_t word = 0; Clock::now() < until; counts.operations += drawn.size()) {
+    for (const Request<Bits>* next = drawn.data(); next != drawn.data() + drawn.size();) {
+      const HostMemory<A> memory{field.region + field.layout.Offset(word), field.layout.stride};
+      Bits last[kLanes];
+      std::copy_n(&seen[word], kLanes, last);
+      for (int step = 0; step < kSteps; ++step) {
+        for (int lane = 0; lane < kLanes; ++lane) {
+          Request<Bits> request = *next++;
+          if constexpr (A::kOp == Op::kCas) request.expected ^= last[lane];
+          const Bits reply = memory.Issue(lane, request);
+          counts.contended += reply != last[lane];
+          last[lane] = A::Apply(reply, request);
+        }
+      }
+      std::copy_n(last, kLanes, &seen[word]);
+      word = word + kLanes == seen.size() ? 0 : word + kLanes;
+    }
+  }
+  return counts;
+}
+
+// The usual method: add 1, keep every reply, sort, and look for each number once.
+Counts StoreAndSort(const Field& field, Crew& crew) {
+  const size_t words = field.layout.words;
+  const size_t each = (size_t{1} << 20) / words;
+  const size_t column = each * crew.size();
+  static std::vector<U32> replies(words * column);
+  std::fill_n(field.region, field.layout.bytes(), 0);
+  const HostMemory<Atomic<Op::kAdd, U32>> memory{field.region + field.layout.Offset(0),
+                                                 field.layout.stride};
+  crew.Run([&](size_t member) {
+    for (size_t i = member * each; i < (member + 1) * each; ++i) {
+      for (size_t word = 0; word < words; ++word)
+        replies[word * column + i] = memory.Issue(word, {1});
+    }
+  });
+  crew.Run([&](size_t member) {
+    for (size_t word = member; word < words; word += crew.size()) {
+      const std::span sorted(&replies[word * column], column);
+      std::ranges::stable_sort(sorted);  // Quicker than sort, on runs that are already in order.
+      for (size_t i = 0; i < column; ++i) {
+        if (sorted[i] != i) throw std::runtime_error("a reply is missing");
+      }
+    }
+  });
+  return {replies.size()};
+}
+
+void Measure(const std::string& method, const Matrix& matrix, double seconds) {
+  const Kind kind = KindOf(matrix).value();
+  const Layout layout = Layout::For(matrix.at("pattern"), kind, kHostLanes, kHostWideWords);
+  const std::vector<int> cpus = FindSockets().front().cpus;
+  Crew crew(std::max<size_t>(cpus.size(), 2), cpus);
+  alignas(Layout::kGuardBytes) static U8 region[1 << 16];
+  const Books books(kind, layout, std::vector<U32>(layout.words, crew.size()), {.seed = 1});
+  books.Fill(region);
+  const Field field{layout, region, books.terms()};
+
+  std::vector<Counts> counts(crew.size());
+  const Clock::time_point start = Clock::now(), until = HostAgent::After(seconds);
+  if (method == "sort") {
+    while (Clock::now() < until) counts[0].operations += StoreAndSort(field, crew).operations;
+  } else {
+    const auto loop = Visit(kind, [&]<class A>(A) {
+      return layout.words == 1 ? Unchecked<A, 1> : Unchecked<A, kHostLanes>;
+    });
+    crew.Run([&](size_t member) { counts[member] = loop(field, member, until); });
+  }
+  const std::chrono::duration<double> elapsed = Clock::now() - start;
+  double operations = 0, contended = 0;
+  for (const Counts& each : counts) {
+    operations += each.operations;
+    contended += each.contended;
+  }
+  fmt::println(R"({{"rate": {}, "contended": {}}})", operations / elapsed.count(),
+               contended / operations);
+}
+
+}  // namespace
+}  // namespace atomburn::ledger
+
+int main(int count, char** words) try {
+  if (count != 6)
+    throw std::invalid_argument("usage: cpu_baseline unchecked|sort OP TYPE PATTERN SECONDS");
+  atomburn::ledger::Measure(words[1], {{"op", words[2]}, {"type", words[3]}, {"pattern", words[4]}},
+                            std::stod(words[5]));
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
