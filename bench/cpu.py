@@ -36,8 +36,9 @@ def measure(bench: Bench) -> Iterator[Row]:
         row = against_unchecked(bench, report["cases"][0], rate, bench.seconds)
         row.case += ", whole run"
         yield row
-        sort = bench.baseline("cpu_baseline", "sort", *matrix.values(), bench.seconds / 4)
-        yield Row(row.case, UNIT, rate / 1e6, "store and sort", sort["rate"] / 1e6)
+        for method in ("sort", "merge"):
+            stored = bench.baseline("cpu_baseline", method, *matrix.values(), bench.seconds / 4)
+            yield Row(row.case, UNIT, rate / 1e6, f"store and {method}", stored["rate"] / 1e6)
 
     # Each case straight before its baseline, since a virtual machine's cores move about.
     brief = bench.seconds / 50

@@ -1,4 +1,4 @@
-// cpu_baseline unchecked|sort OP TYPE PATTERN SECONDS
+// cpu_baseline unchecked|sort|merge OP TYPE PATTERN SECONDS
 // The cpu plugin's threads, words and instructions without the ledger. Prints the rate as JSON.
 #include <fmt/format.h>
 
@@ -58,8 +58,9 @@ Counts Unchecked(const Field& field, U32 agent, Clock::time_point until) {
   return counts;
 }
 
-// The usual method: add 1, keep every reply, sort, and look for each number once.
-Counts StoreAndSort(const Field& field, Crew& crew) {
+// The usual method: add 1, keep every reply, sort, and look for each number once. With
+// `merge` it uses a merge sort, which gains from each thread's replies being in order already.
+Counts StoreAndSort(const Field& field, Crew& crew, bool merge) {
   const size_t words = field.layout.words;
   const size_t each = (size_t{1} << 20) / words;
   const size_t column = each * crew.size();
@@ -76,7 +77,7 @@ Counts StoreAndSort(const Field& field, Crew& crew) {
   crew.Run([&](size_t member) {
     for (size_t word = member; word < words; word += crew.size()) {
       const std::span sorted(&replies[word * column], column);
-      std::ranges::stable_sort(sorted);  // Quicker than sort, on runs that are already in order.
+      merge ? std::ranges::stable_sort(sorted) : std::ranges::sort(sorted);
       for (size_t i = 0; i < column; ++i) {
         if (sorted[i] != i) throw std::runtime_error("a reply is missing");
       }
@@ -97,8 +98,9 @@ void Measure(const std::string& method, const Matrix& matrix, double seconds) {
 
   std::vector<Counts> counts(crew.size());
   const Clock::time_point start = Clock::now(), until = HostAgent::After(seconds);
-  if (method == "sort") {
-    while (Clock::now() < until) counts[0].operations += StoreAndSort(field, crew).operations;
+  if (method != "unchecked") {
+    while (Clock::now() < until)
+      counts[0].operations += StoreAndSort(field, crew, method == "merge").operations;
   } else {
     const auto loop = Visit(kind, [&]<class A>(A) {
       return layout.words == 1 ? Unchecked<A, 1> : Unchecked<A, kHostLanes>;
@@ -120,7 +122,7 @@ void Measure(const std::string& method, const Matrix& matrix, double seconds) {
 
 int main(int count, char** words) try {
   if (count != 6)
-    throw std::invalid_argument("usage: cpu_baseline unchecked|sort OP TYPE PATTERN SECONDS");
+    throw std::invalid_argument("usage: cpu_baseline unchecked|sort|merge OP TYPE PATTERN SECONDS");
   atomburn::ledger::Measure(words[1], {{"op", words[2]}, {"type", words[3]}, {"pattern", words[4]}},
                             std::stod(words[5]));
 } catch (const std::exception& error) {

@@ -53,9 +53,10 @@ LEDGER_INLINE constexpr U64 Nonce(U64 seed) { return Derive(seed, ~0ULL) | 1; }
 // word would otherwise settle, and for CAS a near miss that must fail.
 constexpr int kCycle = 4;
 
-// Replies must be settled in the order in which their requests reach the word, which for one
-// thread, queue pair or rank is the order of issue. Counts hold 2^32 operations.
-template <class A>
+// It may span `kLanes` neighbouring words, with a column for each field so that a CPU can check
+// them side by side. Replies must be settled in the order in which their requests reach the word,
+// which for one thread, queue pair or rank is the order of issue. Counts hold 2^32 operations.
+template <class A, int kLanes = 1>
 class Account {
  public:
   using Atomic = A;
@@ -63,16 +64,21 @@ class Account {
 
   Account() = default;
 
-  // `agent` is below A::kMaxName and differs from that of every other account on this word.
-  LEDGER_INLINE constexpr Account(const Terms& terms, U32 word, U32 agent)
-      : key_(WordKey(terms.seed, word)),
-        random_(Derive(key_, agent)),
-        bound_(Bits(A::kCounts ? terms.limit : terms.float_mask)),
-        name_(agent + 1) {}
+  // `agent` is below A::kMaxName and differs from that of every other account on these words.
+  LEDGER_INLINE constexpr Account(const Terms& terms, U32 first_word, U32 agent)
+      : bound_(Bits(A::kCounts ? terms.limit : terms.float_mask)), name_(agent + 1) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      key_[lane] = WordKey(terms.seed, first_word + lane);
+      random_[lane] = Derive(key_[lane], agent);
+    }
+  }
 
   // The next request. A CAS still needs Aim.
-  LEDGER_INLINE constexpr Request<Bits> Draw(bool odd_step) {
-    return {Operand(), Bits(odd_step), A::kSettles && odd_step};
+  LEDGER_INLINE constexpr Request<Bits> Draw(bool odd_step, int lane = 0) {
+    return RequestFor(Operand(lane), odd_step);
+  }
+  LEDGER_INLINE static constexpr Request<Bits> RequestFor(Bits operand, bool odd_step) {
+    return {operand, Bits(odd_step), A::kSettles && odd_step};
   }
 
   // Sets what a CAS expects, from what the word probably holds. One inverted bit breaks the seal,
@@ -83,77 +89,83 @@ class Account {
   }
 
   // Enters a reply. Returns what the operation left in the word.
-  LEDGER_INLINE constexpr Bits Settle(const Request<Bits>& request, Bits reply) {
+  LEDGER_INLINE constexpr Bits Settle(const Request<Bits>& request, Bits reply, int lane = 0) {
     const Bits left = A::Apply(reply, request);
     const bool changed = left != reply;
-    share_ += Mix(left, key_) - Mix(reply, key_);
-    ++operations_;
+    share_[lane] += Mix(left, key_[lane]) - Mix(reply, key_[lane]);
+    ++operations_[lane];
     if (A::kSettles && request.refresh) {
-      ++refreshes_;
+      ++refreshes_[lane];
     } else {
-      effective_ += changed;
+      effective_[lane] += changed;
     }
-    surprises_ += reply != seen_;
-    seen_ = left;
+    surprises_[lane] += reply != seen_[lane];
+    seen_[lane] = left;
     if constexpr (A::kSealed) {
       // The sum cannot see a wrong reply to an operation that changed nothing.
-      bool bad = A::Seal(reply, key_) != reply;
+      bool bad = A::Seal(reply, key_[lane]) != reply;
       if constexpr (A::kNamed) {
-        bad |= (A::NameIn(reply) == name_) & (reply != written_);
-        written_ = changed ? left : written_;
+        const Bits written = written_[lane];
+        bad |= (A::NameIn(reply) == name_) & (reply != written);
+        written_[lane] = changed ? left : written;
       }
-      bad_replies_ += bad;
-      bad_reply_ = bad ? reply : bad_reply_;
+      const Bits earlier = bad_reply_[lane];
+      bad_replies_[lane] += bad;
+      bad_reply_[lane] = bad ? reply : earlier;
     }
     return left;
   }
 
   // What the word held after this agent's last settled operation.
-  LEDGER_INLINE constexpr Bits seen() const { return seen_; }
+  LEDGER_INLINE constexpr Bits seen(int lane = 0) const { return seen_[lane]; }
 
-  LEDGER_INLINE constexpr Tally Close(const Terms& terms) const {
-    return {share_, operations_ > 0 ? Nonce(terms.seed) : 0,
-            KnownAnswer<A>(terms.known_answer_seed), operations_, operations_ - refreshes_,
-            effective_,
+  LEDGER_INLINE constexpr Tally Close(const Terms& terms, int lane = 0) const {
+    return {share_[lane], operations_[lane] > 0 ? Nonce(terms.seed) : 0,
+            KnownAnswer<A>(terms.known_answer_seed), operations_[lane],
+            operations_[lane] - refreshes_[lane], effective_[lane],
             // The first reply is a surprise even to an agent that is alone.
-            surprises_ - (surprises_ > 0), bad_replies_, bad_reply_, 0, 0};
+            surprises_[lane] - (surprises_[lane] > 0), bad_replies_[lane], bad_reply_[lane], 0, 0};
   }
 
  private:
-  LEDGER_INLINE constexpr Bits Operand() {
+  // Columns of one width make for full vectors, while a GPU is short of registers.
+  using Count = typename BitsOfSize<kLanes == 1 ? 4 : sizeof(Bits)>::Type;
+
+  LEDGER_INLINE constexpr Bits Operand(int lane) {
     if constexpr (A::kCounts) return bound_;
-    random_ = random_ * 6364136223846793005ULL + 1442695040888963407ULL;
+    const U64 random = random_[lane] =
+        random_[lane] * 6364136223846793005ULL + 1442695040888963407ULL;
     // The low bits of a linear congruential generator are poor.
-    Bits bits = Bits(A::kWidth == 64 ? random_ ^ random_ >> 32 : random_ >> 32);
+    Bits bits = Bits(A::kWidth == 64 ? random ^ random >> 32 : random >> 32);
     if constexpr (A::kSealed) {
-      return A::Seal(A::WithName(bits, name_), key_);
+      return A::Seal(A::WithName(bits, name_), key_[lane]);
     } else if constexpr (A::kFloat) {
       // Compilers merge a warp's adds, which changes the rounding unless every sum is exact. So
       // this agent's running total moves about within [0, bound_].
       const U32 step = U32(bits) & U32(bound_);
-      const U32 total = (total_ + step + (step == 0)) & U32(bound_);
-      const int change = int(total) - int(total_);
-      total_ = total;
+      const U32 total = (total_[lane] + step + (step == 0)) & U32(bound_);
+      const int change = int(total) - int(total_[lane]);
+      total_[lane] = total;
       return BitCast<Bits>(typename A::Value(A::kOp == Op::kAdd ? change : -change));
     } else {
       return bits + (bits == 0);
     }
   }
 
-  U64 key_ = 0;
-  U64 random_ = 0;
-  U64 share_ = 0;
+  U64 key_[kLanes] = {};
+  U64 random_[kLanes] = {};
+  U64 share_[kLanes] = {};
+  Bits seen_[kLanes] = {};
+  Bits written_[kLanes] = {};
+  Bits bad_reply_[kLanes] = {};
+  U32 total_[kLanes] = {};
+  Count operations_[kLanes] = {};
+  Count refreshes_[kLanes] = {};
+  Count effective_[kLanes] = {};
+  Count surprises_[kLanes] = {};
+  Count bad_replies_[kLanes] = {};
   Bits bound_ = 0;
-  Bits seen_ = 0;
-  Bits written_ = 0;
-  Bits bad_reply_ = 0;
   U32 name_ = 0;
-  U32 total_ = 0;
-  U32 operations_ = 0;
-  U32 refreshes_ = 0;
-  U32 effective_ = 0;
-  U32 surprises_ = 0;
-  U32 bad_replies_ = 0;
 };
 
 }  // namespace atomburn::ledger

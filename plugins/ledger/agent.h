@@ -30,36 +30,40 @@ struct Entry {
 // One batch: `kSteps` operations on each of `kLanes` words, lane after lane within a step.
 // Drawing and checking stay out from between the atomics, which so run at the hardware's rate.
 template <int kSteps, int kLanes, class A, class BackEnd, class Sink>
-LEDGER_INLINE void Contend(BackEnd& memory, Account<A>* accounts, Sink& sink) {
+LEDGER_INLINE void Contend(BackEnd& memory, Account<A, kLanes>* account, Sink& sink) {
   static_assert(kSteps % kCycle == 0);
   using Bits = typename A::Bits;
-  Request<Bits> requests[kSteps][kLanes];
+  Bits operands[kSteps][kLanes];
+  Bits expected[kSteps][kLanes];
   Bits replies[kSteps][kLanes];
   Bits guesses[kLanes];
 
   for (int lane = 0; lane < kLanes; ++lane) {
-    guesses[lane] = accounts[lane].seen();
+    guesses[lane] = account->seen(lane);
     LEDGER_UNROLL
     for (int step = 0; step < kSteps; ++step) {
-      requests[step][lane] = accounts[lane].Draw(step % kCycle == 0);
+      operands[step][lane] = account->Draw(step % kCycle == 0, lane).operand;
     }
   }
   LEDGER_UNROLL
   for (int step = 0; step < kSteps; ++step) {
     for (int lane = 0; lane < kLanes; ++lane) {
-      Request<Bits>& request = requests[step][lane];
+      Request<Bits> request = Account<A>::RequestFor(operands[step][lane], step % kCycle == 0);
       if constexpr (A::kOp == Op::kCas) Account<A>::Aim(request, guesses[lane]);
       replies[step][lane] = memory.Issue(lane, request);
-      if constexpr (A::kOp == Op::kCas) guesses[lane] = A::Apply(replies[step][lane], request);
+      if constexpr (A::kOp == Op::kCas) {
+        expected[step][lane] = request.expected;
+        guesses[lane] = A::Apply(replies[step][lane], request);
+      }
     }
   }
   for (int lane = 0; lane < kLanes; ++lane) {
-    Account<A> account = accounts[lane];
     LEDGER_UNROLL
     for (int step = 0; step < kSteps; ++step) {
-      sink(lane, replies[step][lane], account.Settle(requests[step][lane], replies[step][lane]));
+      Request<Bits> request = Account<A>::RequestFor(operands[step][lane], step % kCycle == 0);
+      if constexpr (A::kOp == Op::kCas) request.expected = expected[step][lane];
+      sink(lane, replies[step][lane], account->Settle(request, replies[step][lane], lane));
     }
-    accounts[lane] = account;
   }
 }
 

@@ -39,14 +39,16 @@ LEDGER_INLINE constexpr To BitCast(From from) {
   return __builtin_bit_cast(To, from);
 }
 
-LEDGER_INLINE constexpr U32 Parity(U64 bits) {
-#ifdef __CUDACC_RTC__
-  if (!__builtin_is_constant_evaluated()) return __popcll(bits) & 1;
-  for (int shift = 32; shift > 0; shift /= 2) bits ^= bits >> shift;
-  return bits & 1;
-#else
-  return __builtin_parityll(bits);
+template <class Bits>
+LEDGER_INLINE constexpr Bits Parity(Bits x) {
+#if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
+  if (!__builtin_is_constant_evaluated()) return __popc(U32(x) ^ U32(U64(x) >> 32)) & 1;
 #endif
+  // Spelt out, because a CPU's own instruction has no vector form.
+  constexpr Bits kNibbles = ~Bits(0) / 15;
+  x ^= x >> 1;
+  x ^= x >> 2;
+  return (x & kNibbles) * kNibbles >> (8 * sizeof x - 4) & 1;
 }
 
 // A bijection, so two different values never weigh the same. It ends in a shift because a final

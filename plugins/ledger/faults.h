@@ -9,12 +9,12 @@ namespace atomburn::ledger {
 
 // Performs operations on lane 0, one at a time. A fault shows only in an operation that makes a
 // difference, so each method says whether it met one; if not, what it did was correct.
-template <class A, class BackEnd, class Sink>
+template <class A, int kLanes, class BackEnd, class Sink>
 class Planter {
  public:
   using Bits = typename A::Bits;
 
-  LEDGER_INLINE Planter(BackEnd& memory, Account<A>& account, Sink& sink)
+  LEDGER_INLINE Planter(BackEnd& memory, Account<A, kLanes>& account, Sink& sink)
       : memory_(memory), account_(account), sink_(sink) {}
 
   LEDGER_INLINE bool Try(AtomburnFault fault, U64 random) {
@@ -143,16 +143,16 @@ class Planter {
   }
 
   BackEnd& memory_;
-  Account<A>& account_;
+  Account<A, kLanes>& account_;
   Sink& sink_;
 };
 
 // Plants `fault` once on lane 0, between two batches. Returns false if no operation offered a
 // chance. The bound is high because a CAS may first have to outlast its rivals.
-template <class A, class BackEnd, class Sink>
-LEDGER_COLD bool Plant(AtomburnFault fault, U64 seed, BackEnd& memory, Account<A>& account,
+template <class A, int kLanes, class BackEnd, class Sink>
+LEDGER_COLD bool Plant(AtomburnFault fault, U64 seed, BackEnd& memory, Account<A, kLanes>& account,
                        Sink& sink) {
-  Planter<A, BackEnd, Sink> planter(memory, account, sink);
+  Planter<A, kLanes, BackEnd, Sink> planter(memory, account, sink);
   for (U32 attempt = 0; attempt < 1U << 18; ++attempt) {
     if (planter.Try(fault, Derive(seed, attempt))) return true;
   }

@@ -9,12 +9,20 @@ namespace {
 
 constexpr size_t kBatchesBetweenClocks = 64;
 
-template <class A>
+#ifdef __x86_64__
+#define WITH_WIDE_VECTORS __attribute__((target("avx512f,avx512dq,avx512vl,avx512bw,bmi2")))
+bool HasWideVectors() { return __builtin_cpu_supports("x86-64-v4") != 0; }
+#else
+#define WITH_WIDE_VECTORS
+bool HasWideVectors() { return true; }
+#endif
+
+template <class A, int kLanes>
 class Shift {
  public:
-  explicit Shift(const HostAgent& agent) : agent_(agent), sink_{agent.entries, agent.agent} {
-    accounts_.reserve(agent.layout.words);
-    for (U32 word = 0; word < agent.layout.words; ++word) {
+  explicit Shift(const HostAgent& agent) : agent_(agent), recorder_{agent.entries, agent.agent} {
+    accounts_.reserve(agent.layout.words / kLanes);
+    for (U32 word = 0; word < agent.layout.words; word += kLanes) {
       accounts_.emplace_back(agent.terms, word, agent.agent);
     }
   }
@@ -24,35 +32,33 @@ class Shift {
     if (agent_.fault != ATOMBURN_FAULT_NONE) {
       const std::chrono::duration<double> left = agent_.until - HostAgent::Clock::now();
       ContendUntil(HostAgent::After(left.count() * agent_.fault_progress));
-      const size_t word = agent_.terms.seed % accounts_.size();
-      HostMemory<A> memory = MemoryAt(word);
-      sink_.first_word = word;
-      planted = Plant(agent_.fault, agent_.terms.seed, memory, accounts_[word], sink_);
+      const size_t group = agent_.terms.seed % accounts_.size();
+      HostMemory<A> memory = MemoryOf(group);
+      recorder_.first_word = group * kLanes;
+      planted = Plant(agent_.fault, agent_.terms.seed, memory, accounts_[group], recorder_);
     }
     ContendUntil(agent_.until);
 
-    std::vector<Tally> tallies;
-    tallies.reserve(accounts_.size());
-    for (const Account<A>& account : accounts_) tallies.push_back(account.Close(agent_.terms));
+    std::vector<Tally> tallies(agent_.layout.words);
+    for (size_t word = 0; word < tallies.size(); ++word) {
+      tallies[word] = accounts_[word / kLanes].Close(agent_.terms, word % kLanes);
+    }
     tallies[0].planted = planted;
     tallies[0].bad_neighbours = bad_neighbours_;
     return tallies;
   }
 
  private:
-  HostMemory<A> MemoryAt(size_t word) const {
+  HostMemory<A> MemoryOf(size_t group) const {
     const Layout& layout = agent_.layout;
-    return {agent_.region + layout.Offset(word), layout.stride,
+    return {agent_.region + layout.Offset(group * kLanes), layout.stride,
             agent_.region + layout.Offset(0) - 1};
   }
 
   void ContendUntil(HostAgent::Clock::time_point until) {
+    const bool fast = agent_.entries == nullptr && HasWideVectors();
     do {
-      if (accounts_.size() == 1) {
-        Sweep<1>();
-      } else {
-        Sweep<kHostLanes>();
-      }
+      fast ? SweepFast() : Sweep(recorder_);
     } while (HostAgent::Clock::now() < until && !MustStop());
   }
 
@@ -61,16 +67,21 @@ class Shift {
            (agent_.entries != nullptr && agent_.entries->size() >= agent_.max_entries);
   }
 
+  WITH_WIDE_VECTORS void SweepFast() {
+    Forget forget;
+    Sweep(forget);
+  }
+
   // Visits every word at least once.
-  template <int kLanes>
-  void Sweep() {
-    const size_t groups = accounts_.size() / kLanes;
+  template <class Sink>
+  LEDGER_INLINE void Sweep(Sink& sink) {
+    const size_t groups = accounts_.size();
     const U8 guard = GuardByte(agent_.terms.seed, agent_.churn_offset);
     size_t group = 0;
     for (size_t left = std::max(groups, kBatchesBetweenClocks); left > 0; --left) {
-      HostMemory<A> memory = MemoryAt(group * kLanes);
-      sink_.first_word = group * kLanes;
-      Contend<kHostBatch / kLanes, kLanes>(memory, &accounts_[group * kLanes], sink_);
+      HostMemory<A> memory = MemoryOf(group);
+      recorder_.first_word = group * kLanes;
+      Contend<kHostBatch / kLanes>(memory, &accounts_[group], sink);
       if (agent_.churn_offset != 0) {
         bad_neighbours_ += Churn(agent_.region + agent_.churn_offset, guard);
       }
@@ -79,8 +90,8 @@ class Shift {
   }
 
   const HostAgent& agent_;
-  Recorder sink_;
-  std::vector<Account<A>> accounts_;
+  Recorder recorder_;
+  std::vector<Account<A, kLanes>> accounts_;
   U64 bad_neighbours_ = 0;
 };
 
@@ -93,7 +104,9 @@ bool IsCasLoopOnHost(const Kind& kind) {
 }
 
 std::vector<Tally> HostAgent::Run() const {
-  return Visit(kind, [&]<class A>(A) { return Shift<A>(*this).Run(); });
+  return Visit(kind, [&]<class A>(A) {
+    return layout.words == 1 ? Shift<A, 1>(*this).Run() : Shift<A, kHostLanes>(*this).Run();
+  });
 }
 
 }  // namespace atomburn::ledger

@@ -69,7 +69,7 @@ struct Atomic {
   LEDGER_INLINE static constexpr Bits WithName(Bits bits, U32 name) {
     return kNamed ? Bits((U64(bits) >> 32 << 32) | name << 8) : bits;
   }
-  LEDGER_INLINE static constexpr U32 NameIn(Bits bits) { return U32(bits) >> 8; }
+  LEDGER_INLINE static constexpr Bits NameIn(Bits bits) { return bits >> 8 & kMaxName; }
 
  private:
   // The high half is a rotation of the low half, which `and` and `or` both preserve.
@@ -89,8 +89,7 @@ struct Atomic {
     bits &= ~Bits(0xff);
     // An exponent of x01... is no zero, subnormal, infinity or NaN.
     if constexpr (kFloat) bits = (bits & ~(Bits(1) << (kWidth - 3))) | Bits(1) << (kWidth - 4);
-    const U32 folded = U32(bits) ^ U32(U64(bits) >> 32);
-    bits |= (folded ^ U32(key)) * 0x9e3779b1U >> 25 << 1;
+    bits |= (bits ^ Bits(key)) * Bits(0x9e3779b1U) >> (kWidth - 7) << 1;
     return bits | (Parity(bits) ^ 1);
   }
 };
