@@ -19,7 +19,8 @@ enum class MemoryKind {
   kFine,  // Device memory that is coherent while a kernel runs. On NVIDIA, all of it is.
   kPinned,
   kRegistered,
-  kManaged
+  kManaged,
+  kShared  // On the chip. Allocate gives the device memory that kernels copy it from and to.
 };
 
 // Aligned to at least 256 bytes and not cleared. Every GPU can reach host memory.

@@ -32,6 +32,7 @@ struct Facts {
   uint32_t warp;             // Lanes.
   double ticks_per_second;   // Of Now() in a kernel.
   bool integrated;           // Its memory is the host's.
+  bool exclusive;            // Only one process at a time may use it.
   bool managed, concurrent_managed;
   Link host;
 

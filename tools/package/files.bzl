@@ -6,6 +6,7 @@ PRODUCT_FILES = {
     "//plugins/api:headers": "include/atomburn",
     "//plugins/cpu:cpu.so": "lib/atomburn/plugins",
     "//plugins/example:example.cc": "share/atomburn",
+    "//plugins/gpu:gpu.so": "lib/atomburn/plugins",
     "//plugins/gpu_runtime:back_ends": "lib/atomburn/gpu",
     "//plugins/rdma:rdma.so": "lib/atomburn/plugins",
 }
