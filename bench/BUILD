@@ -1,3 +1,4 @@
+load("//plugins/gpu_runtime:rules.bzl", "embedded_sources")
 load("//tools/package:files.bzl", "PRODUCT_FILES")
 load("//tools/package:tree.bzl", "tarball", "tree")
 
@@ -15,11 +16,33 @@ cc_binary(
     ],
 )
 
+embedded_sources(
+    name = "gpu_baseline_headers",
+    srcs = [
+        "gpu_baseline_kernel.h",
+        "gpu_baseline_parameters.h",
+    ],
+    constant = "kBaselineHeaders",
+)
+
+cc_binary(
+    name = "gpu_baseline",
+    srcs = [
+        "gpu_baseline.cc",
+        "gpu_baseline_parameters.h",
+    ],
+    deps = [
+        ":gpu_baseline_headers",
+        "//plugins/gpu:cases",
+    ],
+)
+
 # The product with its baselines beside it.
 tree(
     name = "tree",
     files = PRODUCT_FILES | {
         ":cpu_baseline": "bin",
+        ":gpu_baseline": "bin",
         ":scripts": "bench",
     },
 )

@@ -6,3 +6,9 @@ workloads:
   - name: rdma
     plugin: rdma
     matrix: {pattern: same, senders: 2}
+  - name: gpu
+    plugin: gpu
+    matrix: {pattern: adjacent, limit: large}
+  - name: gpu-paths
+    plugin: gpu
+    matrix: {op: add, type: u64, pattern: scattered, memory: [device, shared], scope: [block, system], kernels: 2}

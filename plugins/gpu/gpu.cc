@@ -11,7 +11,11 @@ namespace {
 class GpuRunner : public Runner {
  public:
   GpuRunner(const Machine& machine, const Job& job)
-      : cases_(job.cases), rig_(machine, job.parts), contend_(rig_) {}
+      : cases_(job.cases), rig_(machine, job.parts), contend_(rig_) {
+    // Contexts take a while to create, which is no stress time, but can be compiling time.
+    CompileAhead({});
+    for (Device* device : rig_.Devices(0)) rig_.StreamOf(*device);
+  }
 
   Result Run(const Round& round) override {
     CompileAhead(round);

@@ -82,7 +82,7 @@ const BackEnd* OpenBackEnd(const fs::path& file) {
 fs::path OwnFolder() {
   Dl_info self{};
   dladdr(reinterpret_cast<void*>(&OwnFolder), &self);
-  return fs::canonical(self.dli_fname).parent_path();
+  return fs::absolute(self.dli_fname).parent_path();
 }
 
 Machine::Machine(const fs::path& folder) {

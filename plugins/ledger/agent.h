@@ -67,9 +67,10 @@ LEDGER_INLINE void Contend(BackEnd& memory, Account<A, kLanes>* account, Sink& s
   }
 }
 
-// What the byte at `offset` holds, where it belongs to no word.
+// What the byte at `offset` holds where it belongs to no word, and its aligned group of eight.
+LEDGER_INLINE constexpr U64 GuardBytes(U64 seed, U64 offset) { return Mix(offset / 8, ~seed); }
 LEDGER_INLINE constexpr U8 GuardByte(U64 seed, U64 offset) {
-  return U8(Mix(offset / 8, ~seed) >> offset % 8 * 8);
+  return U8(GuardBytes(seed, offset) >> offset % 8 * 8);
 }
 
 // Plain traffic on a guard byte that nobody else writes. It leaves the byte as it should have

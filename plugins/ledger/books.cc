@@ -22,6 +22,11 @@ constexpr U32 kFloatStart = 1U << 22;
 // Streams of the seed that no word's key uses.
 enum Stream : U64 { kLimit = 1ULL << 40, kCanary, kPlanter, kProgress };
 
+// A constant size makes this a move and not a call, while a GPU waits for its next round.
+void CopyWord(void* to, const void* from, int bytes) {
+  bytes == 4 ? std::memcpy(to, from, 4) : std::memcpy(to, from, 8);
+}
+
 }  // namespace
 
 Layout Layout::For(const std::string& pattern, const Kind& kind, size_t group, size_t wide) {
@@ -71,20 +76,22 @@ U64 Books::Initial(size_t word) const {
 
 U64 Books::Read(std::span<const U8> region, size_t word) const {
   U64 value = 0;
-  std::memcpy(&value, &region[layout_.Offset(word)], kind_.bytes);
+  CopyWord(&value, &region[layout_.Offset(word)], kind_.bytes);
   return value;
 }
 
+void Books::Write(std::span<U8> region, size_t word, U64 value) const {
+  CopyWord(&region[layout_.Offset(word)], &value, kind_.bytes);
+}
+
+// Over the words too.
 void Books::FillGuards(std::span<U8> region) const {
-  const auto fill = [&](size_t begin, size_t end) {
-    for (size_t at = begin; at < end; ++at) region[at] = GuardByte(round_.seed, at);
-  };
-  size_t from = 0;
-  for (size_t word = 0; word < layout_.words; ++word) {
-    fill(from, layout_.Offset(word));
-    from = layout_.Offset(word) + kind_.bytes;
+  U8* const first = region.data();
+  const U64 seed = round_.seed;
+  for (size_t at = 0, end = layout_.bytes(); at < end; at += sizeof(U64)) {
+    const U64 guards = GuardBytes(seed, at);
+    std::memcpy(first + at, &guards, sizeof guards);
   }
-  fill(from, layout_.bytes());
 }
 
 void Books::Fill(std::span<U8> region) const {
@@ -97,7 +104,7 @@ void Books::Fill(std::span<U8> region) const {
       value = kind_.seal(value ^ 1ULL << (8 * kind_.bytes - 12), WordKey(round_.seed, word));
       if (value == Initial(word)) value = kind_.seal(~value, WordKey(round_.seed, word));
     }
-    std::memcpy(&region[layout_.Offset(word)], &value, kind_.bytes);
+    Write(region, word, value);
   }
 }
 
@@ -137,8 +144,9 @@ std::string Books::AuditWord(size_t word, U64 final, const Tally& tally) const {
 }
 
 std::string Books::AuditGuards(std::span<const U8> region) const {
-  std::vector<U8> expected(region.begin(), region.begin() + layout_.bytes());
+  std::vector<U8> expected(layout_.bytes());
   FillGuards(expected);
+  for (size_t word = 0; word < layout_.words; ++word) Write(expected, word, Read(region, word));
   if (std::memcmp(expected.data(), region.data(), expected.size()) == 0) return "";
   const auto [wanted, seen] = std::ranges::mismatch(expected, region);
   return fmt::format("the guard byte at offset {} changed from {:#04x} to {:#04x}",

@@ -57,6 +57,7 @@ class Books {
  private:
   U64 Initial(size_t word) const;
   U64 Read(std::span<const U8> region, size_t word) const;
+  void Write(std::span<U8> region, size_t word, U64 value) const;
   void FillGuards(std::span<U8> region) const;
   std::string Absentees(std::span<const Tally> tallies) const;
   std::string AuditWord(size_t word, U64 final, const Tally& tally) const;
