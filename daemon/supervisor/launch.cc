@@ -29,6 +29,8 @@ Command CommandFor(const Order& order) {
   Command command = Launcher(order);
   command.arguments.insert(command.arguments.end(), {ProgramPath(), "worker"});
   std::ranges::move(Encode(order), std::back_inserter(command.arguments));
+  // Or UCX spends 0.4 s patching mmap as it loads, for a cache that no plugin needs.
+  command.default_environment.emplace_back("UCX_MEM_EVENTS=no");
   return command;
 }
 

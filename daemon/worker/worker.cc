@@ -61,6 +61,7 @@ void SendKeys(const AtomburnPlugin& plugin, Channel& channel) {
                                    Split(key.defaults, ','), key.kind, key.min, key.max});
   }
   channel.Send(message);
+  channel.Send({.type = Message::kDone});
 }
 
 template <class Visit>
@@ -108,6 +109,7 @@ void Describe(const AtomburnPlugin& plugin, const Order& order, Channel& channel
     });
     ++context.index;
   }
+  channel.Send({.type = Message::kDone});
 }
 
 void Work(const AtomburnPlugin& plugin, const Order& order, Channel& channel) {
@@ -121,6 +123,9 @@ void Work(const AtomburnPlugin& plugin, const Order& order, Channel& channel) {
     if (group.size != order.ranks) throw SoftwareError("MPI started the wrong number of ranks");
   }
   RunRounds(plugin, order, group, [&](Message message) { channel.Send(std::move(message)); });
+  // Once any rank exits, mpiexec may end the others, so the word goes out before they part.
+  if (order.ranks > 1) group.barrier();
+  channel.Send({.type = Message::kDone});
   if (order.ranks > 1) group.leave();
 }
 
@@ -129,7 +134,6 @@ void Work(const AtomburnPlugin& plugin, const Order& order, Channel& channel) {
 void WorkerMain(const Strings& arguments) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // A rank's parent is mpiexec.
   Channel channel;
-  Message last{.type = Message::kDone};
   try {
     const Order order = DecodeOrder(arguments);
     const AtomburnPlugin& plugin = LoadPlugin(order.plugin_file);
@@ -140,14 +144,14 @@ void WorkerMain(const Strings& arguments) {
     } else {
       Work(plugin, order, channel);
     }
+    // Drivers' exit handlers can hang or crash, and have nothing left to do for us.
+    _exit(0);
   } catch (const SoftwareError& error) {
-    last = {.type = Message::kSoftwareError, .text = error.what()};
+    channel.Send({.type = Message::kSoftwareError, .text = error.what()});
   } catch (const std::exception& error) {
-    last = {.type = Message::kError, .text = error.what()};
+    channel.Send({.type = Message::kError, .text = error.what()});
   }
-  channel.Send(last);
-  // Drivers' exit handlers can hang or crash, and have nothing left to do for us.
-  _exit(last.type == Message::kDone ? 0 : 1);
+  _exit(1);
 }
 
 }  // namespace atomburn
