@@ -1,0 +1,19 @@
+load("//tests:rules.bzl", "unit_test")
+
+cc_library(
+    name = "simulation",
+    srcs = ["simulation.cc"],
+    hdrs = ["simulation.h"],
+    deps = ["//daemon/schedule"],
+)
+
+[unit_test(
+    name = name,
+    deps = [":simulation"] + deps,
+) for name, deps in {
+    "config_test": [],
+    "metrics_test": ["//daemon/metrics"],
+    "schedule_test": [],
+    "store_test": ["//daemon/report"],
+    "verdict_test": [],
+}.items()]

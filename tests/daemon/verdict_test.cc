@@ -1,0 +1,204 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "daemon/base/names.h"
+#include "daemon/store/history.h"
+#include "daemon/verdict/requests.h"
+#include "tests/daemon/simulation.h"
+
+namespace atomburn {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+constexpr char kAlone[] = "duration: 1h\nworkloads: [{name: a, plugin: gpu}]";
+constexpr char kPairs[] =
+    "duration: 1h\nworkloads: [{name: a, plugin: gpu, matrix: {agents: pairs}}]";
+
+Strings With(const Simulation& sim, Standing standing) {
+  const Blame blame = AssignBlame(sim.state);
+  Strings things = KeysOf(blame.things);
+  std::erase_if(things, [&](auto& thing) { return blame.Of(thing) != standing; });
+  return things;
+}
+
+void Break(Simulation& sim, const std::string& thing, double chance = 1) {
+  sim.violation_chance = [=](const Site& site) { return Involves(site.parts, thing) ? chance : 0; };
+}
+
+void Ask(Simulation& sim, const Request& request) { CarryOut(request, sim.state, sim.wall); }
+
+TEST(Verdict, AWorkloadWithNoRunnableCaseIsIncompleteEvenIfOptionalAndAlone) {
+  EXPECT_THAT(Judge(Simulation(kAlone, {.parts = 0}).state).reasons,
+              Contains("workload 'a' has no runnable case: no such hardware"));
+  const Simulation optional("workloads: [{name: a, plugin: gpu, optional: true}]", {.parts = 0});
+  EXPECT_THAT(Judge(optional.state).reasons, ElementsAre("nothing can run here"));
+}
+
+TEST(Verdict, FewerPartsOrPeersThanExpectedIsNeverAPass) {
+  const std::string config = std::string("expect: {gpu: 3, gpu_peers: 2}\n") + kPairs;
+  EXPECT_THAT(Judge(Simulation(config, {.parts = 3}).state).reasons, IsEmpty());
+  EXPECT_THAT(Judge(Simulation(config, {.parts = 2}).state).reasons,
+              Contains(HasSubstr("expected gpu=3")));
+  EXPECT_THAT(Judge(Simulation(config, {3, "", "link:gpu:0+gpu:2"}).state).reasons,
+              ElementsAre(HasSubstr("expected gpu_peers=2, but this host has 1")));
+}
+
+TEST(Verdict, APartThatWasTestedAndWentMissingCountsUntilClear) {
+  Simulation sim(kAlone, {.parts = 2});
+  sim.Run(2 * kHour);
+  for (const int parts : {1, 2, 1}) {
+    sim.machine.parts = parts;
+    sim.Restart();
+    EXPECT_THAT(Judge(sim.state).reasons, ElementsAre(HasSubstr("gpu:1 was tested and has gone")));
+  }
+  Ask(sim, {"clear", "gpu:1"});
+  sim.Restart();
+  EXPECT_EQ(sim.verdict(), Verdict::kPass);
+}
+
+TEST(Verdict, ALinkThatWasTestedAndWentMissingCounts) {
+  Simulation sim(kPairs, {.parts = 3});
+  sim.Run(2 * kHour);
+  sim.machine.broken_link = "link:gpu:0+gpu:2";
+  sim.Restart();
+  EXPECT_THAT(Judge(sim.state).reasons, ElementsAre(HasSubstr("link:gpu:0+gpu:2 was tested")));
+}
+
+TEST(Verdict, AFailureLastsUntilClearWhichKeepsHistoryAndRestartsOnlyThatPart) {
+  Simulation sim(kAlone, {.parts = 2});
+  Break(sim, "gpu:1");
+  sim.Run(kMinute);
+  Break(sim, "gpu:9");
+  sim.Run(2 * kHour);
+  sim.Restart();
+  EXPECT_EQ(sim.verdict(), Verdict::kFail);
+  Ask(sim, {"clear", "gpu:0"});
+  Ask(sim, {"clear-drills"});
+  EXPECT_THAT(With(sim, Standing::kFailed), ElementsAre("gpu:1"));
+  sim.Run(2 * kHour);
+
+  Ask(sim, {"clear"});
+  EXPECT_EQ(sim.verdict(), Verdict::kRunning);
+  EXPECT_EQ(sim.state.findings.size(), 1);
+  EXPECT_EQ(sim.StressOf("gpu:1"), 0);
+  EXPECT_GE(sim.StressOf("gpu:0"), kHour);
+  sim.Run(2 * kHour);
+  EXPECT_EQ(sim.verdict(), Verdict::kPass);
+}
+
+TEST(Verdict, AReplacementInheritsNeitherAPassNorAFailure) {
+  Simulation sim(kAlone);
+  Break(sim, "gpu:0");
+  sim.Run(2 * kHour);
+  sim.machine.serial = "second";
+  sim.Restart();
+  EXPECT_EQ(sim.StressOf("gpu:0"), 0);
+  EXPECT_THAT(With(sim, Standing::kFailed), IsEmpty());
+  EXPECT_EQ(sim.state.findings.at(0).identities.at(0).serial, "first");
+  EXPECT_EQ(sim.verdict(), Verdict::kFail);
+}
+
+TEST(Verdict, APartThatFailsEveryRoundOfEveryCaseKeepsFewFindingsAndTheFirst) {
+  State state;
+  const Site site{"a", {"gpu:0"}};
+  for (uint64_t round = 0; round < 5000; ++round) {
+    RecordFinding(state,
+                  {.site = site,
+                   .matrix = "n=" + std::to_string(round),
+                   .culprits = site.parts,
+                   .seed = round},
+                  1);
+  }
+  ASSERT_EQ(state.findings.size(), kMaxFindingsOfASite);
+  EXPECT_EQ(state.findings[0].seed, 0);
+  EXPECT_THAT(Judge(state).reasons, Contains("violation: 5000"));
+}
+
+TEST(Verdict, OnlyAnAnnouncedPowerCycleIsNoIncident) {
+  Simulation sim(kAlone);
+  sim.Run(1);
+  State copy = sim.state;
+  CarryOut({"expect-reboot"}, copy, 0);
+  RecordInterruptions(copy, "next boot");
+  EXPECT_THAT(copy.findings, IsEmpty());
+  EXPECT_FALSE(copy.overview.expects_reboot);
+  RecordInterruptions(sim.state, "next boot");
+  EXPECT_EQ(sim.state.findings.at(0).matrix, "agents=one op=add");
+  EXPECT_THAT(Judge(sim.state).reasons, ElementsAre("interrupted: 1"));
+}
+
+TEST(Verdict, ACaseThatFailsOnEveryPartPointsAtThePlatform) {
+  Simulation sim(kAlone, {.parts = 3});
+  sim.violation_chance = [](const Site&) { return 1; };
+  sim.Run(5 * kMinute);
+  EXPECT_THAT(With(sim, Standing::kFailed), IsEmpty());
+  EXPECT_TRUE(AssignBlame(sim.state).charges.at(0).platform_wide);
+}
+
+class Isolating : public testing::TestWithParam<std::tuple<const char*, double>> {};
+
+TEST_P(Isolating, NamesExactlyTheThingAtFault) {
+  const auto [thing, chance] = GetParam();
+  const bool across_hosts = std::string(thing).find('n', 3) != std::string::npos || thing[0] == 'n';
+  Simulation sim(across_hosts ? "workloads: [{name: a, plugin: gpu, hosts: 'n[1-6]'}]" : kPairs,
+                 {.parts = across_hosts ? 2 : 8});
+  Break(sim, thing, chance);
+  sim.Run(kHour / 2);
+  EXPECT_THAT(With(sim, Standing::kFailed), ElementsAre(thing));
+  EXPECT_THAT(With(sim, Standing::kSuspect), IsEmpty());
+}
+
+INSTANTIATE_TEST_SUITE_P(Things, Isolating,
+                         testing::Combine(testing::Values("gpu:0", "gpu:5", "link:gpu:2+gpu:6",
+                                                          "host:n3", "n4/gpu:1",
+                                                          "link:n2/gpu:0+n5/gpu:0"),
+                                          testing::Values(1.0, 0.1)));
+
+TEST(Isolation, BlamesNoHealthyPartWhenTwoAreAtFault) {
+  Simulation sim(kPairs, {.parts = 8});
+  sim.violation_chance = [](const Site& site) {
+    return Involves(site.parts, "gpu:1") || Involves(site.parts, "gpu:4");
+  };
+  sim.Run(kHour / 2);
+  EXPECT_THAT(With(sim, Standing::kFailed), testing::IsSubsetOf({"gpu:1", "gpu:4"}));
+  for (const char* part : {"gpu:1", "gpu:4"})
+    EXPECT_NE(AssignBlame(sim.state).Of(part), Standing::kOk);
+}
+
+TEST(Isolation, CannotTellFromAFaultThatDoesNotRecur) {
+  Simulation sim(kPairs, {.parts = 4});
+  sim.violation_chance = [&](const Site&) { return sim.state.findings.empty(); };
+  sim.Run(10 * kMinute);
+  EXPECT_EQ(With(sim, Standing::kSuspect).size(), 2);
+  EXPECT_THAT(With(sim, Standing::kFailed), IsEmpty());
+  EXPECT_THAT(sim.state.findings.at(0).isolation.conclusion, HasSubstr("cannot tell"));
+}
+
+TEST(Isolation, FollowsRepeatedIncidentsToo) {
+  Simulation sim(kPairs, {.parts = 4});
+  sim.crashes = [](const Site& site) { return Involves(site.parts, "gpu:2"); };
+  sim.Run(kHour / 2);
+  EXPECT_THAT(With(sim, Standing::kFailed), ElementsAre("gpu:2"));
+  EXPECT_EQ(sim.verdict(), Verdict::kIncomplete);
+}
+
+TEST(Filter, NarrowsCasesAndRefusesToMatchNothing) {
+  const Config config = ConfigFrom("workloads: [{name: a, plugin: gpu, matrix: {op: [add, min]}}]");
+  const Machine machine{.parts = 3};
+  const Plan plan = machine.Survey(config, {"OP=Min", "part=gpu:0,gpu:1"}, {"part=gpu:0"});
+  ASSERT_EQ(plan.sites.size(), 1);
+  EXPECT_THAT(plan.sites.begin()->first.parts, ElementsAre("gpu:1"));
+  EXPECT_EQ(plan.sites.begin()->second.size(), 1);
+  for (const char* term :
+       {"op=xor", "op=ad", "opp=add", "op", "part=gpu:7", "workload=b", "plugin=cpu"}) {
+    EXPECT_THROW(machine.Survey(config, {term}), UsageError) << term;
+  }
+  EXPECT_THROW(machine.Survey(config, {}, {"op=add,min"}), UsageError);
+}
+
+}  // namespace
+}  // namespace atomburn
