@@ -47,20 +47,30 @@ def whole_runs(bench: Bench, workload: Json) -> Iterator[Row]:
             yield Row(f"{name_of(case)}, whole run", UNIT, product, name, rate, shares_of(case))
 
 
-def timed_cases(bench: Bench, workload: Json) -> tuple[list[Json], float]:
-    """Every case for a two-hundredth of the main time, once its kernel is in the cache."""
-    count = len(bench.run(workload, 0.001)["cases"])
-    each = bench.seconds / 200
-    return bench.run(workload, count * each)["cases"], each
+def compared(bench: Bench, cases: list[Json], seconds: float) -> list[tuple[Row, Json]]:
+    rates = baseline(bench, "unchecked", cases, seconds)
+    products = [case["operations"] / case["seconds"] / 1e9 for case in cases]
+    return [
+        (Row(name_of(case), UNIT, product, "unchecked", rate, shares_of(case)), case["matrix"])
+        for case, product, rate in zip(cases, products, rates, strict=True)
+    ]
 
 
-def sweep(bench: Bench, workload: Json, matrix: Json) -> Iterator[Row]:
-    """By the time inside the rounds: setting the words, contending, and the audit."""
-    cases, each = timed_cases(bench, workload | {"matrix": matrix | {"limit": "large"}})
-    cases = [case for case in cases if case["outcome"] == "pass"]
-    for case, rate in zip(cases, baseline(bench, "unchecked", cases, each / 2), strict=True):
-        product = case["operations"] / case["seconds"] / 1e9
-        yield Row(name_of(case), UNIT, product, "unchecked", rate, shares_of(case))
+def sweep(bench: Bench, workload: Json, matrix: Json, again: int = 0) -> Iterator[Row]:
+    """By the time inside the rounds: setting the words, contending, and the audit.
+
+    Each case gets one brief round, whose rate depends on which cache slices its words fell into.
+    So the worst `again` of them are timed anew over many rounds.
+    """
+    workload = workload | {"matrix": matrix | {"limit": "large"}}
+    brief = bench.seconds / 200
+    count = len(bench.run(workload, 0.001)["cases"])  # This fills the cache of kernels.
+    cases = [case for case in bench.run(workload, count * brief)["cases"] if case["rounds"]]
+    rows = sorted(compared(bench, cases, brief / 2), key=lambda pair: pair[0].ratio)
+    if again:
+        runs = [bench.run(workload | {"matrix": worst}, 20 * brief) for _, worst in rows[:again]]
+        rows[:again] = compared(bench, [report["cases"][0] for report in runs], 10 * brief)
+    yield from (row for row, _ in rows)
 
 
 def busy_share(bench: Bench, workload: Json) -> Iterator[Row]:
@@ -85,7 +95,7 @@ def busy_share(bench: Bench, workload: Json) -> Iterator[Row]:
 def measure(bench: Bench) -> Iterator[Row]:
     workload = first_gpu()
     yield from whole_runs(bench, workload)
-    yield from sweep(bench, workload, {"memory": "device"})
+    yield from sweep(bench, workload, {"memory": "device"}, again=10)
     yield from busy_share(bench, workload)
     for memory in ["fine", "pinned", "registered", "shared"]:
         yield from sweep(bench, workload, {"memory": memory})

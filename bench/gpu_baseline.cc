@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <chrono>
 #include <numeric>
+#include <random>
 #include <sstream>
 
 #include "bench/gpu_baseline_headers.h"
@@ -51,27 +52,31 @@ class Baseline {
                       IsBeyondGpu(variant_.memory) ? &device_.facts().host : nullptr};
     shape_ = ShapeFor(variant_, {&route, 1}, setup.wish);
     parameters_ = {.group = shape_.block_words != 0 ? shape_.block_words : shape_.words(),
-                   .stride = static_cast<U32>(shape_.layout.stride)};
+                   .stride = static_cast<U32>(shape_.layout.stride),
+                   .limit = ~0ULL};
   }
 
-  // The best of the plugin's grid and larger ones. More threads in a CAS loop would only change
+  // With the fastest of several grids and depths. More threads in a CAS loop would only change
   // how many operations have nothing to do.
   double Unchecked(double seconds, U32* out) {
     parameters_.out = out;
-    Grid best = shape_.grid;
-    double best_rate = 0;
+    const Facts& gpu = device_.facts();
+    std::tuple<double, U32, bool> best;
     for (const U32 factor : {1, 2, 8}) {
-      const Grid grid{shape_.grid.blocks * factor, shape_.grid.threads};
-      const U32 resident = 2 * device_.facts().units * device_.facts().max_threads;
-      if (factor > 1 && (IsCasLoop(variant_.kind) || grid.blocks * grid.threads > resident)) break;
-      const double rate = Rate(grid, std::min(seconds / 8, 0.05));
-      if (rate > best_rate) std::tie(best, best_rate) = std::pair(grid, rate);
+      const bool fits = shape_.threads() * factor <= 2 * gpu.units * gpu.max_threads;
+      if (factor > 1 && (!fits || MayLoop(variant_, gpu.vendor))) break;
+      for (const bool paced : {false, true}) {
+        best = std::max(best, {Rate(factor, paced, std::min(seconds / 12, 0.02)), factor, paced});
+      }
     }
-    // Several places, as the plugin's rounds have.
-    constexpr int kPlaces = 4;
+    // The rate depends on where the words lie, so it takes several places, as the plugin does.
+    const int places = std::max(2, static_cast<int>(seconds / 0.05));
     double sum = 0;
-    for (int place = 0; place < kPlaces; ++place) sum += Rate(best, seconds / kPlaces);
-    return sum / kPlaces;
+    for (int i = 0; i < places; ++i) {
+      place_ = std::random_device()();
+      sum += Rate(std::get<U32>(best), std::get<bool>(best), seconds / places);
+    }
+    return sum / places;
   }
 
   // The sorted replies of each word must count up from 0.
@@ -101,7 +106,7 @@ class Baseline {
   double Play(Grid grid) {
     const size_t bytes =
         shape_.layout.bytes() * (variant_.own_words() ? grid.blocks / shape_.grid.blocks : 1);
-    const Region region = rig_.Place(device_, variant_.memory, bytes, ++plays_);
+    const Region region = rig_.Place(device_, variant_.memory, bytes, place_);
     rig_.Copy(device_, region.ForHost(), std::vector<char>(bytes).data(), bytes);
     parameters_.words = region.For(device_) + shape_.layout.Offset(0);
     const double start = Seconds();
@@ -110,7 +115,9 @@ class Baseline {
     return Seconds() - start;
   }
 
-  double Rate(Grid grid, double seconds) {
+  double Rate(U32 factor, bool paced, double seconds) {
+    const Grid grid{shape_.grid.blocks * factor, shape_.grid.threads};
+    parameters_.paced = paced;
     parameters_.ticks = static_cast<ledger::U64>(seconds * device_.facts().ticks_per_second);
     const double taken = Play(grid);
     std::vector<U32> counts(size_t{grid.blocks} * grid.threads);
@@ -124,7 +131,7 @@ class Baseline {
   const Kernel& kernel_;
   Shape shape_;
   BaselineParameters parameters_{};
-  uint64_t plays_ = 0;
+  uint64_t place_ = 0;
 };
 
 void Main(const std::vector<std::string>& arguments) {

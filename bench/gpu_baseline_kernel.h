@@ -10,13 +10,36 @@ namespace atomburn::gpu {
 using Bits = A::Bits;
 
 // Operands vary as cheaply as they can. Only a CAS loop's rate depends on them.
-LEDGER_INLINE Bits Operand(ledger::U32 step, ledger::U32 thread) {
-  if constexpr (A::kCounts) return ~Bits(0);
-  if constexpr (A::kFloat && A::kCompares) {
+LEDGER_INLINE Bits Operand(const BaselineParameters& p, ledger::U32 step, ledger::U32 thread) {
+  if constexpr (A::kCounts) return Bits(p.limit);
+  if constexpr (A::kCompares) {
     return ledger::BitCast<Bits>(A::Value(int((step + thread) * 0x9e3779b1U)));
   }
   if constexpr (A::kFloat) return ledger::BitCast<Bits>(A::Value(thread % 2 == 0 ? 1 : -1));
   return step + thread;
+}
+
+// Returns the count. Words that would settle are refreshed as often as the plugin's.
+template <bool kPaced>
+LEDGER_INLINE ledger::U32 Hammer(const BaselineParameters& p, const DeviceMemory<A, kScope>& memory,
+                                 ledger::U32 thread) {
+  const ledger::U64 deadline = Now() + p.ticks;
+  const Bits zero = Bits(p.ticks >> 63);  // The compiler cannot know.
+  ledger::U32 done = 0;
+  Bits sink = 0;
+  do {
+    Bits replies[kBaselineDepth];
+    LEDGER_UNROLL
+    for (int step = 0; step < kBaselineDepth; ++step) {
+      Bits operand = Operand(p, done + step, thread);
+      if (kPaced && step > 0) operand |= replies[step - 1] & zero;
+      replies[step] = memory.Issue(0, {operand, Bits(operand - 1), step % 4 == 0});
+    }
+    for (const Bits reply : replies) sink ^= reply;
+    done += kBaselineDepth;
+  } while (Now() < deadline);
+  // An atomic whose reply is not used is another instruction.
+  return done + ((sink & zero) != 0 ? 1 : 0);
 }
 
 // With kInstrumented it keeps every reply to adding 1, as a conformance test does.
@@ -37,22 +60,7 @@ GPU_KERNEL(Baseline, BaselineParameters) {
     for (int step = 0; step < kBaselineDepth; ++step) mine[step] = memory.Issue(0, {1});
     return;
   }
-  const ledger::U64 deadline = Now() + p.ticks;
-  ledger::U32 done = 0;
-  Bits sink = 0;
-  do {
-    Bits replies[kBaselineDepth];
-    LEDGER_UNROLL
-    for (int step = 0; step < kBaselineDepth; ++step) {
-      const Bits operand = Operand(done + step, thread);
-      replies[step] = memory.Issue(0, {operand, Bits(operand - 1), !kIsNative<A> && step % 4 == 0});
-    }
-    for (const Bits reply : replies) sink ^= reply;
-    done += kBaselineDepth;
-  } while (Now() < deadline);
-  p.out[thread] = done;
-  // An atomic whose reply is not used is another instruction.
-  if (p.ticks == 0) p.out[thread] = ledger::U32(ledger::U64(sink) * 3 >> 16);
+  p.out[thread] = p.paced ? Hammer<true>(p, memory, thread) : Hammer<false>(p, memory, thread);
 }
 
 }  // namespace atomburn::gpu

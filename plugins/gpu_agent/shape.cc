@@ -29,7 +29,7 @@ struct Reach {
 };
 constexpr Reach kOwnMemory{1e9, kMostThreads, kMostThreads};
 constexpr Reach kFabric{5e7, 1U << 15, 1U << 17};
-constexpr Reach kPcie{1e6, 512, 4096};
+constexpr Reach kPcie{1e6, 512, 1U << 14};
 
 U64 DivideUp(U64 a, U64 b) { return (a + b - 1) / b; }
 
@@ -76,7 +76,8 @@ class Shaper {
   // For one kernel.
   U64 Budget() const {
     const U64 full = U64{gpu_.units} * gpu_.max_threads / neighbours_;
-    return std::min(full, (wide_ ? reach_.wide_threads : reach_.threads) / kernels_);
+    const U64 wide_threads = reach_.wide_threads / (loops_ ? kWideRivals : 1);
+    return std::min(full, (wide_ ? wide_threads : reach_.threads) / kernels_);
   }
 
   // Of all threads that share a group of words.
@@ -103,7 +104,9 @@ class Shaper {
     const U64 spread = std::bit_floor(Budget() / gpu_.units);
     const U64 threads =
         std::min({std::max<U64>(spread, 2 * gpu_.warp), MostRivals(), U64{gpu_.max_threads}});
-    return Completed(threads, std::min(Budget(), gpu_.units * threads));
+    // The host fills and audits 128 bytes for each scattered word, while the GPU waits.
+    const bool scattered = wish_.pattern == "scattered";
+    return Completed(threads, scattered ? std::min(Budget(), gpu_.units * threads) : Budget());
   }
 
   // Spreads the threads over as many multiprocessors as whole warps allow.

@@ -69,7 +69,7 @@ class Account {
       : bound_(Bits(A::kCounts ? terms.limit : terms.float_mask)), name_(agent + 1) {
     for (int lane = 0; lane < kLanes; ++lane) {
       key_[lane] = WordKey(terms.seed, first_word + lane);
-      random_[lane] = Derive(key_[lane], agent);
+      random_[lane] = Bits(Derive(key_[lane], agent));
     }
   }
 
@@ -97,9 +97,9 @@ class Account {
     if (A::kSettles && request.refresh) {
       ++refreshes_[lane];
     } else {
-      effective_[lane] += changed;
+      CountUnequal(effective_[lane], left, reply);
     }
-    surprises_[lane] += reply != seen_[lane];
+    CountUnequal(surprises_[lane], reply, seen_[lane]);
     seen_[lane] = left;
     if constexpr (A::kSealed) {
       // The sum cannot see a wrong reply to an operation that changed nothing.
@@ -133,10 +133,10 @@ class Account {
 
   LEDGER_INLINE constexpr Bits Operand(int lane) {
     if constexpr (A::kCounts) return bound_;
-    const U64 random = random_[lane] =
-        random_[lane] * 6364136223846793005ULL + 1442695040888963407ULL;
-    // The low bits of a linear congruential generator are poor.
-    Bits bits = Bits(A::kWidth == 64 ? random ^ random >> 32 : random >> 32);
+    constexpr Bits kMultiplier = Bits(A::kWidth == 64 ? 6364136223846793005ULL : 2891336453U);
+    const Bits random = random_[lane] = random_[lane] * kMultiplier + 1;
+    // The low bits of a linear congruential generator are poor, unless a seal replaces them.
+    const Bits bits = A::kReplaces ? random : random ^ random >> A::kWidth / 2;
     if constexpr (A::kSealed) {
       return A::Seal(A::WithName(bits, name_), key_[lane]);
     } else if constexpr (A::kFloat) {
@@ -153,8 +153,8 @@ class Account {
   }
 
   U64 key_[kLanes] = {};
-  U64 random_[kLanes] = {};
   U64 share_[kLanes] = {};
+  Bits random_[kLanes] = {};
   Bits seen_[kLanes] = {};
   Bits written_[kLanes] = {};
   Bits bad_reply_[kLanes] = {};

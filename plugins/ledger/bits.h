@@ -51,6 +51,20 @@ LEDGER_INLINE constexpr Bits Parity(Bits x) {
   return (x & kNibbles) * kNibbles >> (8 * sizeof x - 4) & 1;
 }
 
+// count += a != b. NVIDIA's compiler would spend a third instruction on it.
+template <class Count, class Bits>
+LEDGER_INLINE constexpr void CountUnequal(Count& count, Bits a, Bits b) {
+#ifdef __CUDACC_RTC__
+  if constexpr (sizeof(Bits) == 4) {
+    asm("{ .reg .pred p; setp.ne.u32 p, %1, %2; @p add.u32 %0, %0, 1; }"
+        : "+r"(count)
+        : "r"(a), "r"(b));
+    return;
+  }
+#endif
+  count += a != b;
+}
+
 // A bijection, so two different values never weigh the same. It ends in a shift because a final
 // multiplication would factor out of the sum and add nothing.
 LEDGER_INLINE constexpr U64 Mix(U64 value, U64 key) {

@@ -80,8 +80,9 @@ struct Atomic {
     const int turn = int(key >> 8 & 6) + 1;
     const Bits set = Bits(1) << (key % kHalf);
     const Bits clear = Bits(1) << ((key + 1) % kHalf);
-    const Bits low = ((bits & kLow) | set) & ~clear;
-    return low | (low << turn | low >> (kHalf - turn)) << kHalf;
+    const Bits low = (bits | set) & (kLow & ~clear);
+    // The product is two copies side by side, shifted.
+    return low | (low * ((kLow + 2) << turn) & ~kLow);
   }
 
   // Seven keyed check bits, and one that makes the parity odd.

@@ -50,6 +50,11 @@ struct Notebook {
   LEDGER_INLINE bool Full() const { return capacity > 0 && used + kLeastEntriesEach > capacity; }
 };
 
+// A call, since few threads churn and all would step through it inline.
+LEDGER_COLD U32 Churn(U8* byte, U64 seed, U32 offset) {
+  return ledger::Churn(byte, ledger::GuardByte(seed, offset));
+}
+
 // `words` points to word `first_word`, on the chip or in the region.
 template <class Unsigned>
 LEDGER_INLINE ledger::Tally Work(const ContendParameters& p, U8* words, U32 first_word, U32 lane,
@@ -59,11 +64,11 @@ LEDGER_INLINE ledger::Tally Work(const ContendParameters& p, U8* words, U32 firs
   DeviceMemory<A, kScope, Unsigned> memory{words + lane * p.stride,
                                            kShared ? words - 1 : p.region + kMarginBytes - 1};
   ledger::Account<A> account(p.terms, word, p.first_agent + thread);
-  const U8 guard = ledger::GuardByte(p.terms.seed, kMarginBytes + word * p.stride + p.churn_gap);
+  const U32 guard_offset = kMarginBytes + word * p.stride + p.churn_gap;
   U32 bad_neighbours = 0;
   const auto batch = [&](auto& sink) {
     ledger::Contend<ledger::kCycle, 1>(memory, &account, sink);
-    if (churns) bad_neighbours += ledger::Churn(memory.word + p.churn_gap, guard);
+    if (churns) bad_neighbours += Churn(memory.word + p.churn_gap, p.terms.seed, guard_offset);
   };
 
   bool planted = false;

@@ -1,4 +1,4 @@
-load("//tests:rules.bzl", "unit_test")
+load("//tests:rules.bzl", "product_test", "unit_test")
 
 COMPILERS = [
     "//plugins/gpu_runtime:nvidia.so",
@@ -35,4 +35,9 @@ unit_test(
     core = False,
     data = ["//tests/plugins/gpu_runtime:double.so"],
     deps = ["//plugins/gpu:cases"],
+)
+
+product_test(
+    name = "gpu_test",
+    data = ["//tests/plugins/gpu_runtime:double.so"],
 )

@@ -31,7 +31,10 @@ TEST(Ledger, CleanRoundsNeverAlarm) {
           Play({kind, {.seed = seed}, 1 + seed % 5, 1 + seed % 2, LimitFor(seed)});
       ASSERT_TRUE(IsExplicable(played, kind)) << name << " seed " << seed;
       const Result result = played.Audit();
-      ASSERT_EQ(result.status, ATOMBURN_PASSED) << name << " seed " << seed << result.message;
+      // A lone agent's dozen mins can all miss.
+      const bool idle = seed % 5 == 0 && kind.settles && result.effective == 0;
+      ASSERT_EQ(result.status, idle ? ATOMBURN_INCONCLUSIVE : ATOMBURN_PASSED)
+          << name << " seed " << seed << result.message;
       ASSERT_EQ(result.operations, played.entries.size());
       ASSERT_EQ(result.contended == 0, seed % 5 == 0) << name << " seed " << seed;
     }
