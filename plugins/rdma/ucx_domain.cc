@@ -34,7 +34,9 @@ uct_component_h FindComponent(std::string_view name) {
 void ConfigureAdapter(uct_iface_config_t* config, size_t depth, InlineReply inline_reply) {
   Set(config, "RC_TIMEOUT", fmt::format("{}ns", 4096L << kResendExponent));
   Set(config, "RC_RETRY_COUNT", kRetries);
-  // An extended atomic takes two entries.
+  // A trial decides, as under verbs, and not UCX's reading of the routing table.
+  Set(config, "IB_ROCE_REACHABILITY_MODE", "all");
+  // UCX holds part of the queue back.
   Set(config, "IB_TX_QUEUE_LEN", std::max<size_t>(2 * depth, 256));
   if (inline_reply) Set(config, "IB_TX_INLINE_RESP", *inline_reply);
   // No messages are sent, and by default their buffers pin tens of MiB for each sender.
