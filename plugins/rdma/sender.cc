@@ -111,7 +111,9 @@ class Pipeline {
   }
 
   void ContendUntil(Clock::time_point until) {
-    while (posted_ < 2 * words_ || (Clock::now() < until && HasRoomToRecord())) {
+    // A CAS can succeed only once a reply has shown the word.
+    const size_t least = 2 * std::max(words_, window_);
+    while (posted_ < least || (Clock::now() < until && HasRoomToRecord())) {
       PostBatch();
       sender_.channel.Await(window_ - batch_);
       SettleAllBut(sender_.channel.Poll());

@@ -24,7 +24,7 @@ struct Sender {
   ledger::Terms terms;
   ledger::Layout layout;    // Of the peer's region. The number of words is a power of two.
   U32 agent;                // Its number among all agents of the round.
-  Clock::time_point until;  // It stops then, but not before it has visited every word twice.
+  Clock::time_point until;  // It stops then, but not before it has used each word and slot twice.
   AtomburnFault fault = ATOMBURN_FAULT_NONE;
   double fault_progress = 0;
   std::vector<ledger::Entry>* entries = nullptr;  // For a witness round.
