@@ -1,8 +1,10 @@
 #include "plugins/rdma/port.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <infiniband/mlx5dv.h>
 #include <netinet/in.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -75,6 +77,17 @@ ibv_gid_entry ChooseGid(ibv_context* context, const Port& port) {
   return *best;
 }
 
+std::string WhyNotOpened(const ibv_device& device, int error) {
+  // ibv_open_device tries a second path, and reports only why that one failed.
+  const std::string file = fmt::format("/dev/infiniband/{}", device.dev_name);
+  const int descriptor = open(file.c_str(), O_RDWR | O_CLOEXEC);
+  if (descriptor < 0) {
+    return std::generic_category().message(errno) + "; let this user read and write " + file;
+  }
+  close(descriptor);
+  return std::generic_category().message(error) + "; see the kernel's log";
+}
+
 void Query(Port& port) {
   const Context context = OpenContext(port);
   if (const int error = ibv_query_device(context.get(), &port.device)) {
@@ -127,13 +140,8 @@ Context OpenContext(const Port& port) {
   for (ibv_device** device = devices.get(); device != nullptr && *device != nullptr; ++device) {
     if (name != ibv_get_device_name(*device)) continue;
     if (Context context{ibv_open_device(*device)}) return context;
-    const int error = errno;
-    const std::string cure =
-        error == EACCES || error == EPERM
-            ? fmt::format("; let this user read and write /dev/infiniband/{}", (*device)->dev_name)
-            : "; see the kernel's log";
     throw std::runtime_error(
-        fmt::format("cannot open {}: {}{}", name, std::generic_category().message(error), cure));
+        fmt::format("cannot open {}: {}", name, WhyNotOpened(**device, errno)));
   }
   throw std::runtime_error(fmt::format(
       "verbs does not list {}; load ib_uverbs, and in a container pass /dev/infiniband in", name));

@@ -1,7 +1,15 @@
-load("//tests:rules.bzl", "unit_test")
+load("//tests:rules.bzl", "product_test", "unit_test")
+load("//tests/guest:rules.bzl", "guest_test")
 
 unit_test(
     name = "plan_test",
     core = False,
     deps = ["//plugins/rdma:plan"],
+)
+
+product_test(name = "shared_memory_test")
+
+guest_test(
+    name = "soft_roce_test",
+    data = ["//:tarball"],
 )

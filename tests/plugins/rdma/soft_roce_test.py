@@ -1,0 +1,221 @@
+"""Real verbs, in one boot of the guest, from the tarball and without the build environment."""
+
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.guest.guest import Guest
+from tests.guest.product import Atomburn
+
+RXE0, RXE1 = NICS = ["nic:rxe0/1", "nic:rxe1/1"]
+ADD = {"op": "add", "type": "u64", "pattern": "same"}
+TRANSPORTS = ["verbs", "ucx"]
+CUT_CABLE = """nft 'add table cut
+    add chain cut wires { type filter hook input priority 0; }
+    add rule cut wires iifname "wire*" udp dport 4791 drop'"""
+MEND_CABLE = "nft flush ruleset"
+# Stands in for ssh. Host `rxeN` sees that device alone, and MPI itself must talk through it.
+ENTER_HOST = """#!/bin/bash -e
+[[ $1 == -x ]] && shift
+export UCX_TLS=rc,self UCX_NET_DEVICES=$1:1 UCX_IB_RX_QUEUE_LEN=256
+exec unshare --mount --uts sh -c "hostname $1
+  mount -t tmpfs none /sys/class/infiniband/rxe$((1 - ${1#rxe}))/ports
+  exec ${*:2}"
+"""
+
+
+@pytest.fixture(scope="module")
+def guest(tmp_path_factory):
+    with Guest(tmp_path_factory.mktemp("guest")) as guest:
+        guest.run(["tar", "-xf", Path("atomburn.tar.gz").resolve(), "-C", "/opt"])
+        yield guest
+
+
+@pytest.fixture
+def atomburn(guest, tmp_path):
+    return Atomburn(guest, "/opt/atomburn/bin/atomburn", state=f"/mnt/{tmp_path.name}")
+
+
+@contextmanager
+def meanwhile(guest, change, undo):
+    try:
+        guest.run(change)
+        yield
+    finally:
+        guest.run(undo)
+
+
+def rdma(**matrix):
+    return {"plugin": "rdma", "matrix": matrix}
+
+
+def cases_with(run, outcome):
+    return [case for case in run.report["cases"] if case["outcome"] == outcome]
+
+
+def routes(cases):
+    return {(case["matrix"]["transport"], *case["parts"]) for case in cases}
+
+
+def on_both_transports(*part_lists):
+    return {(transport, *parts) for transport in TRANSPORTS for parts in part_lists}
+
+
+def test_the_default_matrix_passes_on_each_device_and_across_both(atomburn):
+    run = atomburn.run(atomburn.config({"plugin": "rdma"}, expect={"nic": 2, "nic_peers": 1}))
+    assert run.code == 0, run.log
+    passed = cases_with(run, "pass")
+    assert routes(passed) == on_both_transports([RXE0], [RXE1], NICS)
+    assert len(passed) == 6 * 2 * 4  # Routes; add and cas; patterns.
+    assert "libibverbs" not in run.log and "UCX  " not in run.log
+
+
+def test_any_depth_passes_and_inline_replies_are_unsupported(atomburn):
+    matrix = ADD | {"op": "cas", "depth": [1, 7, 1024], "inline_reply": ["default", 64]}
+    run = atomburn.run(atomburn.config(rdma(**matrix) | {"parts": [RXE0]}))
+    assert (run.code, len(cases_with(run, "pass"))) == (0, 6), run.log
+    assert {case["reason"] for case in cases_with(run, "unsupported")} == {
+        "only mlx5 adapters put replies inside completions"
+    }
+
+
+def test_a_bad_network_causes_no_violation(atomburn, guest):
+    each_wire = "for wire in wire0 wire1; do tc qdisc {} dev $wire root {}; done"
+    netem = "netem loss 0.5% duplicate 5% delay 200us reorder 95%"
+    counters = "cat /sys/class/infiniband/rxe1/ports/1/hw_counters/{duplicate,out_of_seq}_request"
+    config = atomburn.config(rdma(op=["add", "cas"], type="u64", pattern="same"))
+    with meanwhile(guest, each_wire.format("add", netem), each_wire.format("del", "")):
+        run = atomburn.run(config, "--duration", "4s")
+    assert run.report["violations"] == 0
+    assert routes(cases_with(run, "pass")) >= on_both_transports(NICS), run.log
+    assert all(int(count) > 0 for count in guest.run(counters).stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("transport", "status"), [("verbs", "retry counter exceeded"), ("ucx", "Endpoint timeout")]
+)
+def test_a_cut_cable_is_an_error_and_stress_resumes(atomburn, guest, transport, status):
+    workload = rdma(**ADD, transport=transport) | {"turn": "2s"}
+    daemon = atomburn.serve(atomburn.config(workload, volatile_state=True))
+
+    def pair():
+        cases = atomburn.run("--state-dir", atomburn.state, command="report").report["cases"]
+        return next((case for case in cases if case["parts"] == NICS), {"operations": 0})
+
+    def traffic():
+        return int(guest.run("cat /sys/class/net/wire0/statistics/tx_packets").stdout)
+
+    try:
+        guest.wait_for(lambda: pair()["operations"])
+        # The cut must come in the middle of a turn, and last until a new worker has failed too.
+        while status not in daemon.process.stderr:
+            guest.run(MEND_CABLE)
+            errors, sent = daemon.metric("incidents_total", kind="error"), traffic()
+            guest.wait_for(lambda sent=sent: traffic() > sent + 1000)
+            guest.run(CUT_CABLE)
+            guest.wait_for(lambda n=errors: daemon.metric("incidents_total", kind="error") > n + 1)
+        before = pair()["operations"]
+        guest.run(MEND_CABLE)
+        guest.wait_for(lambda: pair()["operations"] > before)
+        assert daemon.metric("violations_total") == 0
+        assert daemon.metric("incidents_total", kind="hang") == 0
+        assert daemon.metric("canaries_total", result="caught") > 0
+        assert daemon.metric("canaries_total", result="missed") == 0
+    finally:
+        daemon.stop()
+        guest.run(MEND_CABLE)
+    line = next(line for line in daemon.process.stderr.splitlines() if status in line)
+    assert f"from {RXE0} to {RXE1}" in line or f"from {RXE1} to {RXE0}" in line
+
+
+def test_separate_rails_fail_only_the_expected_peers(atomburn, guest):
+    config = atomburn.config(rdma(**ADD))
+    with meanwhile(guest, CUT_CABLE, MEND_CABLE):
+        run = atomburn.run(config)
+        assert atomburn.run(config, "--expect", "nic_peers=1").code == 3
+    assert run.code == 0, run.log
+    unsupported = cases_with(run, "unsupported")
+    assert routes(unsupported) == on_both_transports(NICS)
+    assert all("not reachable" in case["reason"] for case in unsupported)
+
+
+def test_host_and_nic_is_unsupported_and_really_loses_updates(atomburn):
+    workload = rdma(**ADD, transport="verbs", agents="host+nic", senders=1) | {
+        "parts": [RXE0, "cpu:0"]
+    }
+    run = atomburn.run(atomburn.config(workload))
+    assert (run.code, run.outcomes) == (3, {"unsupported"})
+    assert "IBV_ATOMIC_GLOB" in run.report["cases"][0]["reason"]
+
+    # An update is lost only while both emulated processors run at once.
+    forced = atomburn.config(workload | {"force": True})
+    runs = (atomburn.run(forced, "--duration", "2s") for _ in range(30))
+    run = next(run for run in runs if run.code != 0)
+    assert run.code == 1, run.log
+    assert {finding["cause"] for finding in run.report["evidence"]} == {"forced"}
+
+
+def test_selftest_catches_every_fault(atomburn):
+    done = atomburn.call("selftest", "--only", "plugin=rdma", "--seeds", 1)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "cas" in done.stdout
+
+
+def test_isolation_names_the_faulty_device_with_its_evidence(atomburn):
+    workload = rdma(**ADD, transport="verbs") | {"inject": {"fault": "lost", "part": RXE1}}
+    run = atomburn.run(atomburn.config(workload))
+    assert run.code == 1, run.log
+    states = {part["name"]: part["state"] for part in run.report["parts"]}
+    assert (states[RXE0], states[RXE1]) == ("ok", "failed")
+    finding = next(found for found in run.report["evidence"] if found["parts"] == [RXE1])
+    assert "fetched" in finding["witness"]
+    assert finding["hardware"][0]["model"] == "rxe"
+    assert finding["hardware"][0]["serial"] == "0000:00ff:fe00:0002"
+    assert {"rdma-core", "UCX"} <= finding["versions"].keys()
+
+
+def test_two_hosts_with_a_device_each_pass_and_catch_faults(atomburn, guest):
+    launcher = guest.folder / "enter_host"
+    launcher.write_text(ENTER_HOST)
+    launcher.chmod(0o755)
+    prefix = ["env", "HYDRA_LAUNCHER=ssh", f"HYDRA_LAUNCHER_EXEC={launcher}"]
+    ends = [f"rxe0/{RXE0}", f"rxe1/{RXE1}"]
+
+    workload = rdma(type="u64", pattern=["same", "wide"], senders=2) | {"hosts": ["rxe0", "rxe1"]}
+    run = atomburn.run(atomburn.config(workload), prefix=prefix)
+    assert run.code == 0, run.log
+    assert routes(cases_with(run, "pass")) == on_both_transports(ends)
+
+    workload |= rdma(**ADD, transport="verbs") | {"inject": {"fault": "lost"}}
+    run = atomburn.run(atomburn.config(workload), prefix=prefix)
+    assert run.code == 1, run.log
+    assert "fetched" in run.report["evidence"][0]["witness"]
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_a_memlock_limit_is_named_with_its_cure(atomburn, transport):
+    config = atomburn.config(rdma(**ADD, transport=transport) | {"parts": [RXE0]})
+    run = atomburn.run(
+        config, prefix=["prlimit", "--memlock=4096", "setpriv", "--bounding-set=-ipc_lock"]
+    )
+    assert (run.code, run.outcomes) == (3, {"error"})
+    assert "limited to 4 KiB: raise that with `ulimit -l" in run.report["cases"][0]["reason"]
+
+
+def test_a_device_without_permission_bars_a_pass(atomburn, guest):
+    config = atomburn.config(rdma(**ADD, transport="verbs"))
+    with meanwhile(guest, "chmod 0 /dev/infiniband/uverbs1", "chmod 666 /dev/infiniband/uverbs1"):
+        run = atomburn.run(config, prefix=["setpriv", "--bounding-set=-dac_override"])
+    assert run.code == 3
+    assert "let this user read and write /dev/infiniband/uverbs1" in str(run.report["reasons"])
+
+
+def test_a_port_that_is_down_is_unsupported_and_not_counted(atomburn, guest):
+    config = atomburn.config(rdma(**ADD, transport="verbs"))
+    plug_in = "ip link add spare type veth peer other; rdma link add rxe2 type rxe netdev spare"
+    with meanwhile(guest, plug_in, "rdma link delete rxe2"):
+        run = atomburn.run(config, "--expect", "nic=3")
+    assert run.code == 3
+    (case,) = cases_with(run, "unsupported")
+    assert case["parts"] == ["nic:rxe2/1"] and "the port is down" in case["reason"]
