@@ -53,7 +53,7 @@ class Process:
     def poll(self):
         return self.returncode
 
-    def wait(self, timeout=280):
+    def wait(self, timeout=150):
         return int(self.guest.wait_for(lambda: self._read(".code"), timeout))
 
     def send_signal(self, number):
@@ -118,14 +118,14 @@ class Guest:
         self._qemu.stdin.flush()
         return Process(self, stem)
 
-    def run(self, command, check=True, timeout=280):
+    def run(self, command, check=True, timeout=150):
         """Starts it and waits. A script ends at its first failing command."""
         process = self.start(command)
         code = process.wait(timeout)
         assert code == 0 or not check, f"{command} ended with {code}:\n{process.stderr}"
         return process
 
-    def wait_for(self, condition, seconds=280):
+    def wait_for(self, condition, seconds=150):
         """Returns the first true result, or fails with the console's last words."""
         deadline = time.monotonic() + seconds
         while not (result := condition()):

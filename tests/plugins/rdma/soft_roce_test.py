@@ -1,5 +1,6 @@
 """Real verbs, in one boot of the guest, from the tarball and without the build environment."""
 
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -96,37 +97,26 @@ def test_a_bad_network_causes_no_violation(atomburn, guest):
     ("transport", "status"), [("verbs", "retry counter exceeded"), ("ucx", "Endpoint timeout")]
 )
 def test_a_cut_cable_is_an_error_and_stress_resumes(atomburn, guest, transport, status):
-    workload = rdma(**ADD, transport=transport) | {"turn": "2s"}
-    daemon = atomburn.serve(atomburn.config(workload, volatile_state=True))
+    config = atomburn.config(rdma(**ADD, transport=transport) | {"turn": "2s"}, volatile_state=True)
 
-    def pair():
+    def checked_across():
         cases = atomburn.run("--state-dir", atomburn.state, command="report").report["cases"]
-        return next((case for case in cases if case["parts"] == NICS), {"operations": 0})
+        return next(case["operations"] for case in cases if case["parts"] == NICS)
 
-    def traffic():
-        return int(guest.run("cat /sys/class/net/wire0/statistics/tx_packets").stdout)
-
+    # The quota puts the cut in the middle of a turn. It lasts until a new worker has failed too.
+    with meanwhile(guest, CUT_CABLE.replace("drop", "quota over 2 mbytes drop"), MEND_CABLE):
+        daemon = atomburn.serve(config)
+        guest.wait_for(lambda: daemon.metric("incidents_total", kind="error") >= 2)
+        before = checked_across()
     try:
-        guest.wait_for(lambda: pair()["operations"])
-        # The cut must come in the middle of a turn, and last until a new worker has failed too.
-        while status not in daemon.process.stderr:
-            guest.run(MEND_CABLE)
-            errors, sent = daemon.metric("incidents_total", kind="error"), traffic()
-            guest.wait_for(lambda sent=sent: traffic() > sent + 1000)
-            guest.run(CUT_CABLE)
-            guest.wait_for(lambda n=errors: daemon.metric("incidents_total", kind="error") > n + 1)
-        before = pair()["operations"]
-        guest.run(MEND_CABLE)
-        guest.wait_for(lambda: pair()["operations"] > before)
+        guest.wait_for(lambda: checked_across() > before)
         assert daemon.metric("violations_total") == 0
         assert daemon.metric("incidents_total", kind="hang") == 0
         assert daemon.metric("canaries_total", result="caught") > 0
         assert daemon.metric("canaries_total", result="missed") == 0
     finally:
         daemon.stop()
-        guest.run(MEND_CABLE)
-    line = next(line for line in daemon.process.stderr.splitlines() if status in line)
-    assert f"from {RXE0} to {RXE1}" in line or f"from {RXE1} to {RXE0}" in line
+    assert re.search(f"from nic:rxe./1 to nic:rxe./1: .*{status}", daemon.process.stderr)
 
 
 def test_separate_rails_fail_only_the_expected_peers(atomburn, guest):
