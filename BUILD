@@ -3,6 +3,8 @@ load("//tools/package:tree.bzl", "tarball", "tree")
 
 package(default_visibility = ["//visibility:public"])
 
+exports_files(["README.md"])
+
 sh_binary(
     name = "atomburn",
     srcs = ["//tools/package:launch.sh"],
@@ -19,7 +21,21 @@ tarball(
     out = "atomburn.tar.gz",
 )
 
+genrule(
+    name = "deb",
+    srcs = [
+        ":tree",
+        "//tools/package:debian",
+    ],
+    outs = ["atomburn.deb"],
+    cmd = "$(location //tools/package:deb.sh) $(location :tree) tools/package/debian $@",
+    tools = ["//tools/package:deb.sh"],
+)
+
 filegroup(
     name = "package",
-    srcs = [":tarball"],
+    srcs = [
+        ":deb",
+        ":tarball",
+    ],
 )

@@ -9,6 +9,8 @@ from bench.harness import Bench, Json, Row
 
 PATTERNS = ["same", "adjacent", "scattered", "wide"]
 UNIT = "M/s"
+FIRST_SOCKET = {"plugin": "cpu", "parts": "cpu:0"}
+REPEATS = 5  # The median counts.
 # stress-ng 0.15 counts one bogo operation for 4,000 passes of 48 read-modify-writes.
 ATOMICS_IN_A_BOGO_OPERATION = 192_000
 
@@ -20,6 +22,19 @@ def against_unchecked(bench: Bench, case: Json, rate: float, seconds: float) -> 
     return Row(" ".join(names), UNIT, rate / 1e6, "unchecked", loop["rate"] / 1e6, note)
 
 
+def whole_run(bench: Bench, matrix: Json) -> list[Row]:
+    """With start-up and all other overheads in."""
+    seconds = bench.seconds / REPEATS
+    report = bench.run(FIRST_SOCKET | {"matrix": matrix}, seconds)
+    rate = report["operations"] / report["seconds"]
+    rows = [against_unchecked(bench, report["cases"][0], rate, seconds)]
+    rows[0].case += ", whole run"
+    for method in ("sort", "merge"):
+        stored = bench.baseline("cpu_baseline", method, *matrix.values(), seconds / 4)["rate"]
+        rows.append(Row(rows[0].case, UNIT, rate / 1e6, f"store and {method}", stored / 1e6))
+    return rows
+
+
 def stress_ng(seconds: float) -> float:
     command = ["stress-ng", "--atomic", "1", "-t", str(max(round(seconds), 1)), "--metrics-brief"]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
@@ -28,26 +43,19 @@ def stress_ng(seconds: float) -> float:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    first_socket = {"plugin": "cpu", "parts": "cpu:0"}
     for pattern in PATTERNS:
         matrix = {"op": "add", "type": "u32", "pattern": pattern}
-        report = bench.run(first_socket | {"matrix": matrix})
-        rate = report["operations"] / report["seconds"]
-        row = against_unchecked(bench, report["cases"][0], rate, bench.seconds)
-        row.case += ", whole run"
-        yield row
-        for method in ("sort", "merge"):
-            stored = bench.baseline("cpu_baseline", method, *matrix.values(), bench.seconds / 4)
-            yield Row(row.case, UNIT, rate / 1e6, f"store and {method}", stored["rate"] / 1e6)
+        for rows in zip(*(whole_run(bench, matrix) for _ in range(REPEATS)), strict=True):
+            yield sorted(rows, key=lambda row: row.ratio)[REPEATS // 2]
 
     # Each case straight before its baseline, since a virtual machine's cores move about.
     brief = bench.seconds / 50
-    for case in bench.run(first_socket, 0.001)["cases"]:
-        [timed] = bench.run(first_socket | {"matrix": case["matrix"]}, brief)["cases"]
+    for case in bench.run(FIRST_SOCKET, 0.001)["cases"]:
+        [timed] = bench.run(FIRST_SOCKET | {"matrix": case["matrix"]}, brief)["cases"]
         yield against_unchecked(bench, timed, timed["operations"] / timed["seconds"], brief)
 
     if shutil.which("stress-ng"):
-        report = bench.run(first_socket | {"matrix": {"pattern": "adjacent"}})
+        report = bench.run(FIRST_SOCKET | {"matrix": {"pattern": "adjacent"}})
         rate = report["operations"] / report["seconds"]
         peer = stress_ng(bench.seconds) / 1e6
         yield Row("every op, adjacent", UNIT, rate / 1e6, "stress-ng", peer, "it checks nothing")

@@ -8,6 +8,8 @@
 #include <fstream>
 #include <numeric>
 
+#include "daemon/base/json.h"
+
 namespace atomburn {
 namespace {
 
@@ -68,8 +70,10 @@ std::string Suggest(std::string_view word, const Strings& choices) {
                      last == choices.end() ? "" : ", ...");
 }
 
+std::string ValidUtf8(const std::string& text) { return Json::parse(Dump(text)); }
+
 std::string Printable(std::string_view text) {
-  std::string line(text);
+  std::string line = ValidUtf8(std::string(text));
   std::ranges::replace_if(line, [](uint8_t byte) { return std::iscntrl(byte) != 0; }, ' ');
   return line;
 }

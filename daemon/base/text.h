@@ -41,6 +41,8 @@ std::string Lower(std::string_view text);
 // "did you mean 'x'?" if one choice is close to `word`, and otherwise the choices.
 std::string Suggest(std::string_view word, const Strings& choices);
 
+// With what is no UTF-8 replaced.
+std::string ValidUtf8(const std::string& text);
 // One line that is safe on a terminal and in a log.
 std::string Printable(std::string_view text);
 std::string ShellQuote(const std::string& word);

@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <set>
 
-#include "daemon/base/json.h"
 #include "daemon/base/names.h"
 
 namespace atomburn {
@@ -173,10 +172,10 @@ Address ParseAddress(const std::string& text) {
 
 std::string ParseName(const std::string& text) {
   std::string name(Trim(text));
+  if (ValidUtf8(name) != name) Reject(text, "is not UTF-8; save the file as UTF-8");
   if (name.empty() || name.size() > kLongestName || Printable(name) != name) {
     Reject(text, fmt::format("must be one line of 1 to {} bytes", kLongestName));
   }
-  if (Json::parse(Dump(name)) != name) Reject(text, "is not UTF-8; save the file as UTF-8");
   return name;
 }
 

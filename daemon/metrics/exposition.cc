@@ -78,6 +78,14 @@ Labels LabelsOf(const std::string& thing) {
           {"part", LocalName(thing)}};
 }
 
+// 00000000:C1:00.0, so that the label joins with that of NVIDIA's exporter.
+std::string AsNvidiaSpellsIt(std::string address) {
+  if (const size_t digits = address.find(':'); digits < 8) address.insert(0, 8 - digits, '0');
+  for (char& letter : address)
+    letter = static_cast<char>(std::toupper(static_cast<uint8_t>(letter)));
+  return address;
+}
+
 void AddParts(Families& all, const State& state, const Judgement& judgement) {
   Family& info = all.emplace_back("part_info", "What each part is.");
   Family& operations =
@@ -101,7 +109,7 @@ void AddParts(Families& all, const State& state, const Judgement& judgement) {
               {"model", identity.model},
               {"serial", identity.serial},
               {"slot", identity.slot},
-              {"pci_bus_id", identity.pci_bus_id}});
+              {"pci_bus_id", AsNvidiaSpellsIt(identity.pci_bus_id)}});
     operations.Add(part.operations, labels);
     violations.Add(part.violations, labels);
     incidents.Add(part.incidents, labels);
@@ -120,6 +128,11 @@ void AddBlame(Families& all, const State& state, const Judgement& judgement) {
       all.emplace_back("part_suspect", "1 until clear, if the part is one of several.");
   auto things = judgement.blame.things;
   for (const auto& [name, part] : state.parts) things.try_emplace(name);
+  // A link's series must fall to 0 on `clear`, since one that vanishes looks like a host going
+  // down.
+  for (const Finding& finding : state.findings) {
+    for (const std::string& thing : finding.isolation.suspects) things.try_emplace(thing);
+  }
   for (const auto& [thing, standings] : things) {
     for (const Cause cause : {Cause::kReal, Cause::kDrill}) {
       failed.Add(standings[Index(cause)] == Standing::kFailed, LabelsOf(thing),
@@ -139,7 +152,7 @@ void AddBlame(Families& all, const State& state, const Judgement& judgement) {
   Family& open = all.emplace_back(
       "open_violations", "Violations since the last clear, whether or not a part is blamed.");
   for (size_t cause = 0; cause < violations.size(); ++cause)
-    open.Add(violations[cause], {{"cause", kCauseNames[cause]}});
+    open.Add(violations[cause], {{"host", ThisHost()}, {"cause", kCauseNames[cause]}});
   all.emplace_back("open_missed_canaries", "Canaries missed since the last clear.").Add(canaries);
 }
 

@@ -139,7 +139,10 @@ size_t RecordFinding(State& state, Finding finding, double now) {
 bool RecordUnsupported(State& state, const Site& site, const std::string& matrix,
                        const std::string& reason, double now) {
   CaseRecord& record = TouchCase(state, site, matrix);
-  if (record.totals.rounds == 0 || record.outcome < Outcome::kPass) {
+  const auto ran = [](const auto& entry) {
+    return entry.second.totals.rounds > 0 && entry.second.outcome >= Outcome::kPass;
+  };
+  if (std::ranges::none_of(state.sites.at(site).cases, ran)) {
     Worsen(record, Outcome::kUnsupported, reason);
     return false;
   }
@@ -148,7 +151,7 @@ bool RecordUnsupported(State& state, const Site& site, const std::string& matrix
                  .site = site,
                  .matrix = matrix,
                  .culprits = site.parts,
-                 .message = "it ran before, but now " + reason},
+                 .message = "these parts worked before, but now " + reason},
                 now);
   return true;
 }

@@ -150,6 +150,8 @@ void Child::NoteExit(const std::string& how) {
 }
 
 void Child::End() {
+  ending_.log = ValidUtf8(ending_.log);
+  ending_.message = ValidUtf8(ending_.message);
   if (!std::exchange(ended_, true) && listener_.on_end) listener_.on_end(ending_);
 }
 

@@ -116,10 +116,10 @@ struct AtomburnRound {
 enum AtomburnStatus {
   ATOMBURN_PASSED,
   ATOMBURN_VIOLATION,
-  ATOMBURN_INCONCLUSIVE,  /* It proved nothing, as when agents never overlapped. It is tried again.
-                           */
-  ATOMBURN_UNSUPPORTED,   /* Only a trial could show it, as with two ports on separate fabrics. */
-  ATOMBURN_ERROR,         /* Ends the worker. A new one is started. */
+  ATOMBURN_INCONCLUSIVE, /* It proved nothing, as when agents never overlapped. It is tried again.
+                          */
+  ATOMBURN_UNSUPPORTED, /* The parts cannot work together, as with two ports on separate fabrics. */
+  ATOMBURN_ERROR,       /* Ends the worker. A new one is started. */
   ATOMBURN_SOFTWARE_ERROR /* An error for which no part is to blame. */
 };
 

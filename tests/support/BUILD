@@ -2,5 +2,5 @@ package(default_visibility = ["//visibility:public"])
 
 filegroup(
     name = "support",
-    srcs = glob(["*.py"]),
+    srcs = glob(["*.py"]) + ["//tests/support/plugins:described.so"],
 )

@@ -5,7 +5,8 @@ def _tree(ctx):
     arguments = ctx.actions.args().add(tree.path)
     for target, folder in ctx.attr.files.items():
         for file in target.files.to_list():
-            arguments.add_all([file.path, folder])
+            below = file.dirname.removeprefix(target.label.package) if folder.endswith("/") else ""
+            arguments.add_all([file.path, folder + below])
     ctx.actions.run(
         executable = ctx.file._bundle,
         arguments = [arguments],
@@ -17,7 +18,8 @@ def _tree(ctx):
     return DefaultInfo(files = depset([tree]), runfiles = ctx.runfiles([tree]))
 
 tree = rule(
-    doc = "Copies `files` to their folders, with the libraries that they need.",
+    doc = "Copies `files` to their folders, with the libraries that they need. " +
+          "Under a folder that ends in a slash, source files keep their sub-folders.",
     implementation = _tree,
     attrs = {
         "files": attr.label_keyed_string_dict(allow_files = True),

@@ -1,0 +1,329 @@
+# Written by monitoring/generate.py.
+apiVersion: 1
+groups:
+- orgId: 1
+  name: atomburn
+  folder: atomburn
+  interval: 30s
+  rules:
+  - uid: AtomburnViolation
+    title: AtomburnViolation
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: atomburn-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: label_replace((last_over_time(atomburn_part_failed[1d]) > 0), "state", "failed", "", "")
+          or label_replace((last_over_time(atomburn_part_suspect[1d]) > 0), "state", "suspect", "", "")
+          or on (instance, cause) label_replace(label_replace((last_over_time(atomburn_open_violations[1d])
+          > 0), "state", "blamed", "", ""), "part", "no part", "", "")
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: math
+        expression: is_number($A)
+    noDataState: OK
+    execErrState: Error
+    for: 0s
+    labels:
+      severity: critical
+    annotations:
+      summary: 'Atomicity violation ({{ .Labels.cause }}) on {{ .Labels.host }}: {{ .Labels.part }} {{
+        .Labels.state }}'
+      runbook_url: file:///usr/share/atomburn/monitoring/runbook.md#atomburnviolation
+  - uid: AtomburnIncidents
+    title: AtomburnIncidents
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: atomburn-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: (last_over_time(atomburn_part_open_incidents[1d]) > 0)
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: math
+        expression: is_number($A)
+    noDataState: OK
+    execErrState: Error
+    for: 0s
+    labels:
+      severity: warning
+    annotations:
+      summary: 'Crashes, hangs or errors on {{ .Labels.host }}: {{ .Labels.part }}'
+      runbook_url: file:///usr/share/atomburn/monitoring/runbook.md#atomburnincidents
+  - uid: AtomburnNoProgress
+    title: AtomburnNoProgress
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: atomburn-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: min_over_time(atomburn_part_busy[10m]) == 1 and atomburn_part_busy and changes(atomburn_part_last_progress_timestamp_seconds[10m])
+          == 0
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: math
+        expression: is_number($A)
+    noDataState: OK
+    execErrState: Error
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ .Labels.part }} on {{ .Labels.host }} is busy, but finishes no round'
+      runbook_url: file:///usr/share/atomburn/monitoring/runbook.md#atomburnnoprogress
+  - uid: AtomburnDown
+    title: AtomburnDown
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: atomburn-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: up{job="atomburn"} == 0
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: math
+        expression: is_number($A)
+    noDataState: OK
+    execErrState: Error
+    for: 20m
+    labels:
+      severity: critical
+    annotations:
+      summary: atomburn on {{ .Labels.instance }} has been down for longer than a reboot takes
+      runbook_url: file:///usr/share/atomburn/monitoring/runbook.md#atomburndown
+  - uid: AtomburnTooFewParts
+    title: AtomburnTooFewParts
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: atomburn-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: atomburn_parts < atomburn_parts_expected
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: math
+        expression: is_number($A)
+    noDataState: OK
+    execErrState: Error
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ .Labels.instance }} tests fewer of kind {{ .Labels.kind }} than expected'
+      runbook_url: file:///usr/share/atomburn/monitoring/runbook.md#atomburntoofewparts
+  - uid: AtomburnMissedCanary
+    title: AtomburnMissedCanary
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: atomburn-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: (last_over_time(atomburn_open_missed_canaries[1d]) > 0)
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: math
+        expression: is_number($A)
+    noDataState: OK
+    execErrState: Error
+    for: 0s
+    labels:
+      severity: critical
+    annotations:
+      summary: '{{ .Labels.instance }} missed a canary, so its check may not be working'
+      runbook_url: file:///usr/share/atomburn/monitoring/runbook.md#atomburnmissedcanary
+  - uid: AtomburnStoreUnhealthy
+    title: AtomburnStoreUnhealthy
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: atomburn-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: atomburn_store_healthy == 0
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: math
+        expression: is_number($A)
+    noDataState: OK
+    execErrState: Error
+    for: 1m
+    labels:
+      severity: critical
+    annotations:
+      summary: '{{ .Labels.instance }} cannot save its results'
+      runbook_url: file:///usr/share/atomburn/monitoring/runbook.md#atomburnstoreunhealthy
+  - uid: AtomburnReloadFailed
+    title: AtomburnReloadFailed
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: atomburn-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: atomburn_config_reload_successful == 0
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: math
+        expression: is_number($A)
+    noDataState: OK
+    execErrState: Error
+    for: 0s
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ .Labels.instance }} refused its new config, and runs the old one'
+      runbook_url: file:///usr/share/atomburn/monitoring/runbook.md#atomburnreloadfailed
+  - uid: AtomburnSlowPart
+    title: AtomburnSlowPart
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: atomburn-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: (increase(atomburn_part_operations_total[6h]) / (increase(atomburn_part_stress_seconds[6h])
+          > 3600) * on (instance, host, part) group_left (kind, model) atomburn_part_info) < on (kind,
+          model) group_left (0.5 * quantile by (kind, model) (0.5, (increase(atomburn_part_operations_total[6h])
+          / (increase(atomburn_part_stress_seconds[6h]) > 3600) * on (instance, host, part) group_left
+          (kind, model) atomburn_part_info)) and count by (kind, model) ((increase(atomburn_part_operations_total[6h])
+          / (increase(atomburn_part_stress_seconds[6h]) > 3600) * on (instance, host, part) group_left
+          (kind, model) atomburn_part_info)) >= 3)
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: math
+        expression: is_number($A)
+    noDataState: OK
+    execErrState: Error
+    for: 30m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ .Labels.part }} on {{ .Labels.host }} runs at under half the rate of its like'
+      runbook_url: file:///usr/share/atomburn/monitoring/runbook.md#atomburnslowpart
+  - uid: AtomburnIncomplete
+    title: AtomburnIncomplete
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: atomburn-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: atomburn_verdict{verdict="incomplete"} == 1
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: math
+        expression: is_number($A)
+    noDataState: OK
+    execErrState: Error
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ .Labels.instance }} cannot pass as it is'
+      runbook_url: file:///usr/share/atomburn/monitoring/runbook.md#atomburnincomplete
