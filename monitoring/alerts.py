@@ -42,8 +42,8 @@ RATE = (
 )
 LIKE = "by (kind, model)"
 SLOW = (
-    f"{RATE} < on (kind, model) group_left"
-    f" (0.5 * quantile {LIKE} (0.5, {RATE}) and count {LIKE} ({RATE}) >= 3)"
+    f"{RATE} < on (kind, model) group_left ()"
+    f" (0.5 * quantile(0.5, {RATE}) {LIKE} and count({RATE}) {LIKE} >= 3)"
 )
 STALLED = (
     "min_over_time(atomburn_part_busy[10m]) == 1 and atomburn_part_busy"

@@ -18,6 +18,17 @@ from tests.support.described import GPUS
 from tests.support.product import TREE, free_port, wait_for
 
 TOOLS = Path(os.environ["ATOMBURN_CACHE"]) / "monitoring/usr/bin"
+# Debian's Alertmanager reads its templates from /usr/share, and here it is only unpacked.
+BIND_SHARE = 'mount --bind "$0" /usr/share && exec "$@"'
+AS_INSTALLED = [
+    "unshare",
+    "--map-root-user",
+    "--mount",
+    "sh",
+    "-c",
+    BIND_SHARE,
+    TOOLS.parent / "share",
+]
 SHIPPED = TREE / "share/atomburn/monitoring"
 # As the vendors' exporters name the first and the second described GPU.
 EXPORTED = b"""DCGM_FI_DEV_GPU_TEMP{gpu="0",pci_bus_id="00000000:00:00.0"} 61
@@ -93,7 +104,9 @@ class Stack:
         address, file = f"127.0.0.1:{free_port()}", self.folder / f"{program}.yml"
         file.write_text(yaml.safe_dump(config))
         flags += (f"--config.file={file}", f"--web.listen-address={address}")
-        process = self.clean_up.enter_context(subprocess.Popen([TOOLS / program, *flags]))
+        process = self.clean_up.enter_context(
+            subprocess.Popen([*AS_INSTALLED, TOOLS / program, *flags])
+        )
         self.clean_up.callback(process.kill)
         return address
 
@@ -185,7 +198,7 @@ def test_a_drill_pages_with_the_parts_name_and_clear_resolves_it(atomburn, clean
     wait_for(lambda: drilled.metric("part_failed") and not drilled.metric("part_busy"))
     stack = Stack(atomburn.folder, clean_up, [healthy, drilled])
 
-    [alert] = wait_for(lambda: stack.heard("firing"), 120)
+    [alert] = wait_for(lambda: stack.heard("firing"))
     host = os.uname().nodename.lower()
     assert alert["annotations"]["summary"] == f"Atomicity violation (drill) on {host}: cpu:0 failed"
     wait_for(lambda: stack.query("min(count_over_time(up[1m]))")[""] > 5)
@@ -193,6 +206,6 @@ def test_a_drill_pages_with_the_parts_name_and_clear_resolves_it(atomburn, clean
     assert grafana_alerts_with_series(stack) == ["AtomburnViolation"]
 
     assert atomburn.on_state("clear").returncode == 0
-    [resolved] = wait_for(lambda: stack.heard("resolved"), 120)
+    [resolved] = wait_for(lambda: stack.heard("resolved"))
     assert resolved["labels"] == alert["labels"]
     assert grafana_alerts_with_series(stack) == []

@@ -1,8 +1,9 @@
-# For `promtool test rules`. One sample a minute; `stale _xN` is a host that does not answer.
+# For `promtool test rules`. `stale _xN` is a host that does not answer.
 rule_files: [../../monitoring/prometheus/atomburn.rules.yml]
 evaluation_interval: 1m
 tests:
   - name: a violation from before the first scrape fires through a reboot and ends on clear
+    interval: 1m
     input_series:
       - {series: 'atomburn_part_failed{instance="a",host="a",part="gpu:1",cause="real"}', values: 1 stale _x40 1 1 0}
       - {series: 'atomburn_part_failed{instance="a",host="a",part="gpu:2",cause="real"}', values: 0 stale _x40 0 0 0}
@@ -21,6 +22,7 @@ tests:
       - {eval_time: 44m, alertname: AtomburnViolation}
 
   - name: suspects fire, and so does a violation that blames no part
+    interval: 1m
     input_series:
       - {series: 'atomburn_part_suspect{instance="a",host="a",part="gpu:1",cause="drill"}', values: 0 1}
       - {series: 'atomburn_open_violations{instance="a",host="a",cause="drill"}', values: 0 1}
@@ -34,6 +36,7 @@ tests:
           - {labels: '{alertname="AtomburnViolation",part="no part",state="blamed"}', value: 1}
 
   - name: incidents and missed canaries last through a restart, until clear
+    interval: 1m
     input_series:
       - {series: 'atomburn_part_open_incidents{part="nic:1"}', values: 0 2 stale _x9 2 0}
       - {series: atomburn_open_missed_canaries, values: 0 1 stale _x9 1 0}
@@ -47,6 +50,7 @@ tests:
       - {<<: *firing, eval_time: 13m}
 
   - name: only a part that is busy and stands still has no progress
+    interval: 1m
     input_series:
       - {series: 'atomburn_part_busy{part="stuck"}', values: 1x30}
       - {series: 'atomburn_part_last_progress_timestamp_seconds{part="stuck"}', values: 1+1x5 6x25}
@@ -63,6 +67,7 @@ tests:
         exp_samples: [{labels: '{alertname="AtomburnNoProgress",part="stuck"}', value: 1}]
 
   - name: a reboot is not down, but half an hour is
+    interval: 1m
     input_series:
       - {series: 'up{job="atomburn"}', values: 1 0x14 1 0x30}
       - {series: 'up{job="other"}', values: 0x50}
@@ -72,6 +77,7 @@ tests:
       - {<<: *firing, eval_time: 40m, exp_samples: [{labels: '{alertname="AtomburnDown"}', value: 1}]}
 
   - name: parts, store, reload and verdict
+    interval: 1m
     input_series:
       - {series: 'atomburn_parts{kind="gpu"}', values: 8x4 7x20 8}
       - {series: 'atomburn_parts_expected{kind="gpu"}', values: 8x26}
@@ -93,6 +99,7 @@ tests:
       - {<<: *firing, eval_time: 26m}
 
   - name: a slow part stands out from its like, but not one that was down, cleared or of another model
+    interval: 1m
     input_series:
       - {series: 'atomburn_part_info{part="fast",kind="gpu",model="x"}', values: 1x200}
       - {series: 'atomburn_part_operations_total{part="fast"}', values: 0+1000x200}

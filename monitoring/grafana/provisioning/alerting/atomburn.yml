@@ -272,11 +272,11 @@ groups:
         refId: A
         expr: (increase(atomburn_part_operations_total[6h]) / (increase(atomburn_part_stress_seconds[6h])
           > 3600) * on (instance, host, part) group_left (kind, model) atomburn_part_info) < on (kind,
-          model) group_left (0.5 * quantile by (kind, model) (0.5, (increase(atomburn_part_operations_total[6h])
-          / (increase(atomburn_part_stress_seconds[6h]) > 3600) * on (instance, host, part) group_left
-          (kind, model) atomburn_part_info)) and count by (kind, model) ((increase(atomburn_part_operations_total[6h])
-          / (increase(atomburn_part_stress_seconds[6h]) > 3600) * on (instance, host, part) group_left
-          (kind, model) atomburn_part_info)) >= 3)
+          model) group_left () (0.5 * quantile(0.5, (increase(atomburn_part_operations_total[6h]) / (increase(atomburn_part_stress_seconds[6h])
+          > 3600) * on (instance, host, part) group_left (kind, model) atomburn_part_info)) by (kind,
+          model) and count((increase(atomburn_part_operations_total[6h]) / (increase(atomburn_part_stress_seconds[6h])
+          > 3600) * on (instance, host, part) group_left (kind, model) atomburn_part_info)) by (kind,
+          model) >= 3)
         instant: true
         range: false
     - refId: B
