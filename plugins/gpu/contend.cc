@@ -102,6 +102,26 @@ bool ContendTest::Play(const Contest& contest, const Region& region, const Round
 Result ContendTest::Run(const Setup& setup, const Round& round) {
   std::vector<Device*> devices = rig_.Devices(round.seed);
   if (setup.peers && devices.size() == 1) devices.push_back(devices[0]);
+  if (devices.size() != 2 || IsBeyondGpu(setup.variant.memory)) return RunOn(devices, setup, round);
+
+  // Each of a pair owns the words for half of the round, so that one round covers both ways.
+  Round half = round;
+  half.seconds /= 2;
+  const Result first = RunOn(devices, setup, half);
+  if (first.status != ATOMBURN_PASSED || round.mode == ATOMBURN_CANARY ||
+      round.fault != ATOMBURN_FAULT_NONE)
+    return first;
+  half.seed = ledger::Derive(round.seed, 1);
+  Result both = RunOn({devices[1], devices[0]}, setup, half);
+  both.operations += first.operations;
+  both.attempted += first.attempted;
+  both.effective += first.effective;
+  both.contended += first.contended;
+  return both;
+}
+
+Result ContendTest::RunOn(const std::vector<Device*>& devices, const Setup& setup,
+                          const Round& round) {
   Device& owner = *devices[0];
   const Shape shape = ShapeOn(devices, setup, round);
   const MemoryKind memory = setup.variant.memory;

@@ -25,6 +25,7 @@ class ContendTest {
     std::vector<ledger::Entry> entries;
   };
 
+  Result RunOn(const std::vector<Device*>& devices, const Setup& setup, const Round& round);
   Shape ShapeOn(const std::vector<Device*>& devices, const Setup& setup, const Round& round);
   void StartGuests(const Contest& contest, const Region& region, const Round& round);
   bool Play(const Contest& contest, const Region& region, const Round& round);

@@ -9,7 +9,7 @@
 namespace atomburn::gpu {
 namespace {
 
-using Members = std::vector<size_t>;  // Indices of GPUs, the memory's owner first.
+using Members = std::vector<size_t>;  // Indices of GPUs.
 
 Matrix Only(const Matrix& point, std::initializer_list<const char*> keys) {
   Matrix matrix;
@@ -99,10 +99,9 @@ class Planner {
       planned.reason = "there is no second GPU; `force` lets this one play both peers";
       return;
     }
-    const bool has_owner = !IsBeyondGpu(setup.variant.memory);
     for (const size_t a : all_) {
       for (const size_t b : all_) {
-        if (a < b || (a > b && has_owner)) AddContend(setup, {a, b});
+        if (a < b) AddContend(setup, {a, b});
       }
     }
     if (all_.size() > 2) AddContend(setup, all_);
@@ -127,8 +126,8 @@ class Planner {
       const std::string part = gpus_[member].facts.part();
       if (std::ranges::count(planned.parts, part) == 0) planned.parts.push_back(part);
     }
-    // More than two GPUs own the memory in turn, so every way between them counts.
-    for (const size_t owner : std::span(members).first(members.size() > 2 ? members.size() : 1)) {
+    // The GPUs own the memory in turn, so every way between them counts.
+    for (const size_t owner : members) {
       Promise promise = PromiseFor(variant, Routes(members, owner, variant.memory), with_host);
       if (promise.support <= planned.support) continue;
       planned.support = promise.support;

@@ -38,7 +38,7 @@ std::vector<Device*> Rig::Devices(uint64_t seed) const {
     seed = ledger::Derive(seed, devices.size());
     devices.push_back(partitions[seed % partitions.size()]);
   }
-  if (devices.size() > 2) std::swap(devices[0], devices[(seed >> 32) % devices.size()]);
+  std::swap(devices[0], devices[(seed >> 32) % devices.size()]);
   return devices;
 }
 

@@ -26,7 +26,7 @@ class Rig {
   Rig(const Machine& machine, const std::vector<std::string>& parts);
 
   // One device of each GPU, the memory's owner first. The seed picks among a GPU's partitions,
-  // and the owner among more than two GPUs.
+  // and the owner.
   std::vector<Device*> Devices(uint64_t seed) const;
 
   // Those of the job's socket; none if it has none.

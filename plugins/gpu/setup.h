@@ -36,9 +36,9 @@ inline constexpr Key kKeys[] = {
 inline bool HasHost(const Matrix& matrix) { return matrix.at("agents").starts_with("host"); }
 inline bool HasPeers(const Matrix& matrix) { return matrix.at("agents").ends_with("peers"); }
 
-// Whether the words start in the host's memory, and whether they stay there.
-bool IsBeyondGpu(MemoryKind memory);
 bool IsHostMemory(MemoryKind memory);
+// Host memory, or managed memory, which may be there.
+bool IsBeyondGpu(MemoryKind memory);
 
 Scope ScopeOf(const Matrix& matrix);
 

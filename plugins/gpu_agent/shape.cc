@@ -58,7 +58,7 @@ class Shaper {
     // Thread t of every kernel has the same word, unless blocks have their own.
     const U64 parties = variant_.own_words() ? 1 : kernels_;
     const U64 sharing = U64{grid.threads} * (variant_.own_words() ? 1 : grid.blocks);
-    const U64 wide_words = DivideUp(sharing, DivideUp(kWideRivals, parties) * group_) * group_;
+    const U64 wide_words = WideWords(std::min(sharing, ResidentThreads(grid.threads)), parties);
     Shape shape{grid, static_cast<uint32_t>(kernels_),
                 ledger::Layout::For(wish_.pattern, variant_.kind, group_, wide_words),
                 wish_.pattern == "scattered"};
@@ -78,6 +78,17 @@ class Shaper {
     const U64 full = U64{gpu_.units} * gpu_.max_threads / neighbours_;
     const U64 wide_threads = reach_.wide_threads / (loops_ ? kWideRivals : 1);
     return std::min(full, (wide_ ? wide_threads : reach_.threads) / kernels_);
+  }
+
+  // A full GPU gets some 64 KiB of words, the least that keeps every cache slice busy.
+  U64 WideWords(U64 threads, U64 parties) const {
+    const U64 rivals = kWideRivals * (loops_ ? 1 : variant_.kind.bytes / 4);
+    return DivideUp(threads, DivideUp(rivals, parties) * group_) * group_;
+  }
+
+  // Only threads that run at the same time can contend.
+  U64 ResidentThreads(U64 threads) const {
+    return std::max<U64>(ResidentBlocks(threads), 1) * threads;
   }
 
   // Of all threads that share a group of words.

@@ -50,10 +50,21 @@ struct Notebook {
   LEDGER_INLINE bool Full() const { return capacity > 0 && used + kLeastEntriesEach > capacity; }
 };
 
-// A call, since few threads churn and all would step through it inline.
-LEDGER_COLD U32 Churn(U8* byte, U64 seed, U32 offset) {
-  return ledger::Churn(byte, ledger::GuardByte(seed, offset));
-}
+// Keeps two atomics in flight where there would be four. 64-bit words that a warp sends back to
+// back hold up the cache, which then does a quarter fewer.
+template <class Unsigned>
+struct PacedMemory : DeviceMemory<A, kScope, Unsigned> {
+  U32 zero;  // Unknown to the compiler, so that an operand seems to need an earlier reply.
+  U32 last = 0, before_last = 0;
+
+  LEDGER_INLINE A::Bits Issue(int lane, ledger::Request<A::Bits> request) {
+    if constexpr (A::kWidth == 64 && !kShared) request.operand |= before_last & zero;
+    const A::Bits reply = DeviceMemory<A, kScope, Unsigned>::Issue(lane, request);
+    before_last = last;
+    last = U32(reply);
+    return reply;
+  }
+};
 
 // `words` points to word `first_word`, on the chip or in the region.
 template <class Unsigned>
@@ -61,22 +72,27 @@ LEDGER_INLINE ledger::Tally Work(const ContendParameters& p, U8* words, U32 firs
                                  bool churns, U64 deadline) {
   const U32 thread = blockIdx.x * blockDim.x + threadIdx.x;
   const U32 word = first_word + lane;
-  DeviceMemory<A, kScope, Unsigned> memory{words + lane * p.stride,
-                                           kShared ? words - 1 : p.region + kMarginBytes - 1};
+  U8* const spoilable = kShared ? words - 1 : p.region + kMarginBytes - 1;
+  PacedMemory<Unsigned> memory{{words + lane * p.stride, spoilable}, U32(p.ticks >> 63)};
   ledger::Account<A> account(p.terms, word, p.first_agent + thread);
-  const U32 guard_offset = kMarginBytes + word * p.stride + p.churn_gap;
   U32 bad_neighbours = 0;
-  const auto batch = [&](auto& sink) {
-    ledger::Contend<ledger::kCycle, 1>(memory, &account, sink);
-    if (churns) bad_neighbours += Churn(memory.word + p.churn_gap, p.terms.seed, guard_offset);
+  // At least one batch. The inner loop is all that the many threads that do not churn ever see.
+  const auto contend = [&](auto& sink, auto more) {
+    do {
+      do ledger::Contend<ledger::kCycle, 1>(memory, &account, sink);
+      while (!churns && more());
+      if (!churns) break;
+      const U32 offset = kMarginBytes + word * p.stride + p.churn_gap;
+      bad_neighbours +=
+          ledger::Churn(memory.word + p.churn_gap, ledger::GuardByte(p.terms.seed, offset));
+    } while (more());
   };
 
   bool planted = false;
   if constexpr (kInstrumented) {
     Notebook notebook{p.entries + U64(thread) * p.entries_each, p.entries_each, word,
                       p.first_agent + thread};
-    do batch(notebook);
-    while (Now() + p.ticks_after_fault < deadline && !notebook.Full());
+    contend(notebook, [&] { return Now() + p.ticks_after_fault < deadline && !notebook.Full(); });
     if (p.fault != ATOMBURN_FAULT_NONE && thread == p.planter) {
       // Copies, so that the originals can stay in registers.
       auto same_memory = memory;
@@ -86,12 +102,10 @@ LEDGER_INLINE ledger::Tally Work(const ContendParameters& p, U8* words, U32 firs
       planted = ledger::Plant(p.fault, p.terms.seed, same_memory, same_account, spare);
       account = same_account;
     }
-    do batch(notebook);
-    while (Now() < deadline && !notebook.Full());
+    contend(notebook, [&] { return Now() < deadline && !notebook.Full(); });
   } else {
     ledger::Forget forget;
-    do batch(forget);
-    while (Now() < deadline);
+    contend(forget, [&] { return Now() < deadline; });
   }
 
   ledger::Tally tally = account.Close(p.terms);

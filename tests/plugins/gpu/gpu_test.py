@@ -26,7 +26,7 @@ def test_every_gpu_and_pair_is_tested(atomburn, monkeypatch):
     matrix = {"test": ["contend", "edges"], "agents": ["gpu", "peers"]}
     run = atomburn.run(atomburn.config(workload(matrix), expect={"gpu": 3, "gpu_peers": 2}))
     assert (run.code, run.outcomes) == (0, {"pass"}), run.log
-    assert sorted(len(case["parts"]) for case in run.report["cases"]) == [1] * 6 + [2] * 6 + [3]
+    assert sorted(len(case["parts"]) for case in run.report["cases"]) == [1] * 6 + [2] * 3 + [3]
 
 
 def test_a_drill_names_the_gpu_with_its_identity_and_a_witness(atomburn):

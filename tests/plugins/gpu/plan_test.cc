@@ -161,11 +161,11 @@ TEST(PlanTest, WhatMeansNothingIsNoCase) {
   }
 }
 
-TEST(PlanTest, PeersRunAsEveryPairWithEachOwnerAndAllTogether) {
+TEST(PlanTest, PeersRunAsEveryPairAndAllTogether) {
   const std::vector<Case> cases = Plan(kEightWithNvlink, "agents=peers");
-  ASSERT_EQ(cases.size(), 8 * 7 + 1);
+  ASSERT_EQ(cases.size(), 8 * 7 / 2 + 1);
   EXPECT_THAT(cases[0].parts, ElementsAre("gpu:0000:00:00.0", "gpu:0000:01:00.0"));
-  EXPECT_THAT(cases[7].parts, ElementsAre("gpu:0000:01:00.0", "gpu:0000:00:00.0"));
+  EXPECT_THAT(cases[7].parts, ElementsAre("gpu:0000:01:00.0", "gpu:0000:02:00.0"));
   EXPECT_EQ(cases.back().parts.size(), 8);
   EXPECT_EQ(cases[0].matrix.at("kernels"), "2");
   EXPECT_EQ(Plan(kMi300a, "agents=host+peers").size(), 4 * 3 / 2 + 1);
@@ -209,6 +209,12 @@ TEST(PlanTest, AChosenGridAlwaysFits) {
       }
     }
   }
+}
+
+TEST(ShapeTest, WideWordsAreSharedAmongThreadsThatRunAtTheSameTime) {
+  const Route route{&kH100.gpus[0].facts, nullptr};
+  const gpu::Setup setup(Plan(kH100, "pattern=wide blocks=2048 threads=1024")[0].matrix);
+  EXPECT_EQ(ShapeFor(setup.variant, {&route, 1}, setup.wish).layout.words, 132 * 1024 / 8);
 }
 
 TEST(ShapeTest, EveryThreadHasOneAccount) {

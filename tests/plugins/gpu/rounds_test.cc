@@ -135,6 +135,13 @@ TEST_F(RoundsTest, PeersEachRunTwoKernelsAndOwnTheMemoryInTurn) {
   }
 }
 
+TEST_F(RoundsTest, OneRoundOfAPairGoesBothWays) {
+  Open({kGpus[0], kGpus[1]});
+  EXPECT_EQ(Play({{"agents", "peers"}}).status, ATOMBURN_PASSED);
+  EXPECT_THAT(Log(), HasSubstr("access " + kGpus[0] + " " + kGpus[1]));
+  EXPECT_THAT(Log(), HasSubstr("access " + kGpus[1] + " " + kGpus[0]));
+}
+
 TEST_F(RoundsTest, HostThreadsContendWithPeers) {
   Open({"cpu:0", kGpus[0], kGpus[1]});
   for (const char* pattern : {"same", "scattered", "wide"}) {
@@ -153,7 +160,7 @@ TEST_F(RoundsTest, APeerWhoseAtomicsTearIsCaught) {
   for (int tries = 0; tries < 50 && result.status == ATOMBURN_PASSED; ++tries)
     result = Play({{"agents", "peers"}});
   EXPECT_EQ(result.status, ATOMBURN_VIOLATION);
-  EXPECT_THAT(result.message, HasSubstr("memory of " + kGpus[0]));
+  EXPECT_THAT(result.message, HasSubstr("memory of gpu:"));
 }
 
 TEST_F(RoundsTest, KernelsThatNeverOverlapProveNothing) {
