@@ -59,14 +59,15 @@ def compared(bench: Bench, cases: list[Json], seconds: float) -> list[tuple[Row,
 def sweep(bench: Bench, workload: Json, matrix: Json, again: int = 0) -> Iterator[Row]:
     """By the time inside the rounds: setting the words, contending, and the audit.
 
-    Each case gets one brief round, whose rate depends on which cache slices its words fell into.
-    So the worst `again` of them are timed anew over many rounds.
+    Each case gets one brief round. With few words, its rate depends on which cache slices they fell
+    into, so the worst `again` of those are timed anew over many rounds.
     """
     workload = workload | {"matrix": matrix | {"limit": "large"}}
     brief = bench.seconds / 200
     count = len(bench.run(workload, 0.001)["cases"])  # This fills the cache of kernels.
     cases = [case for case in bench.run(workload, count * brief)["cases"] if case["rounds"]]
-    rows = sorted(compared(bench, cases, brief / 2), key=lambda pair: pair[0].ratio)
+    rows = compared(bench, cases, brief / 2)
+    rows.sort(key=lambda pair: (pair[1]["pattern"] == "wide", pair[0].ratio))
     if again:
         runs = [bench.run(workload | {"matrix": worst}, 20 * brief) for _, worst in rows[:again]]
         rows[:again] = compared(bench, [report["cases"][0] for report in runs], 10 * brief)
@@ -95,7 +96,7 @@ def busy_share(bench: Bench, workload: Json) -> Iterator[Row]:
 def measure(bench: Bench) -> Iterator[Row]:
     workload = first_gpu()
     yield from whole_runs(bench, workload)
-    yield from sweep(bench, workload, {"memory": "device"}, again=10)
+    yield from sweep(bench, workload, {"memory": "device"}, again=8)
     yield from busy_share(bench, workload)
     for memory in ["fine", "pinned", "registered", "shared"]:
         yield from sweep(bench, workload, {"memory": memory})
