@@ -44,6 +44,7 @@ tree(
         ":cpu_baseline": "bin",
         ":gpu_baseline": "bin",
         ":scripts": "bench",
+        ":shmem_baseline": "bin",
     },
 )
 
@@ -51,4 +52,16 @@ tree(
 tarball(
     name = "kit",
     out = "kit.tar.gz",
+)
+
+cc_binary(
+    name = "shmem_baseline",
+    srcs = ["shmem_baseline.cc"],
+    # At -O2, GCC leaves loops of unknown length unvectorised.
+    copts = ["-O3"],
+    deps = [
+        "//plugins/mpi",
+        "//plugins/shmem:arenas",
+        "//plugins/topology",
+    ],
 )

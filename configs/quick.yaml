@@ -15,3 +15,13 @@ workloads:
     plugin: gpu
     optional: true
     matrix: {agents: peers, op: [add, cas], type: u64, pattern: adjacent}
+  - name: shmem-host
+    plugin: shmem
+    optional: true
+    matrix: {heap: host, bytes: [128, 65537, 4MiB], op: [add, cas], type: u64, pattern: same}
+  - name: shmem-gpu
+    plugin: shmem
+    optional: true
+    matrix:
+      {heap: gpu, ranks: all, group: [warp, grid], threads: 32, bytes: [128, 65537, 4MiB],
+       op: [add, cas], type: u64, pattern: same}

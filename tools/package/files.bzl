@@ -14,4 +14,5 @@ PRODUCT_FILES = {
     "//plugins/gpu:gpu.so": "lib/atomburn/plugins",
     "//plugins/gpu_runtime:back_ends": "lib/atomburn/gpu",
     "//plugins/rdma:rdma.so": "lib/atomburn/plugins",
+    "//plugins/shmem:shmem.so": "lib/atomburn/plugins",
 }

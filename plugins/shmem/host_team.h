@@ -1,0 +1,68 @@
+// One CPU thread as the team of a hand-off.
+#ifndef PLUGINS_SHMEM_HOST_TEAM_H_
+#define PLUGINS_SHMEM_HOST_TEAM_H_
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <utility>
+
+#include "plugins/shmem/handoff.h"
+
+// Compiles a loop for each width of vector, and picks the widest that the CPU has.
+#ifdef __x86_64__
+#define SHMEM_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define SHMEM_WIDEST_VECTORS
+#endif
+
+namespace atomburn::shmem {
+
+// Streamed stores bypass the writer's cache, where the CPU has them.
+enum class Stores { kCached, kStreamed };
+
+class HostTeam {
+ public:
+  explicit HostTeam(Stores stores) : stores_(stores) {}
+
+  static U64 index() { return 0; }
+  static U64 size() { return 1; }
+
+  void Generate(U64* words, U64 first, U64 last, Payload payload) const;
+
+  template <class Report>
+  static U64 Compare(const U64* words, U64 first, U64 last, Payload payload, const Report& report) {
+    // Evidence must come from the very read that was wrong, so each read is kept for a moment.
+    alignas(64) U64 seen[kPiece];
+    U64 compared = 0;
+    for (U64 at = first; at < last; at += kPiece) {
+      const U64 count = std::min(kPiece, last - at);
+      compared += count;
+      if (Pull(words, at, count, payload, seen)) continue;
+      for (U64 i = 0; i < count; ++i) {
+        if (seen[i] != payload.Word(at + i)) report(at + i, seen[i]);
+      }
+    }
+    return compared;
+  }
+
+  static bool Finish(Stage /*stage*/, U64 /*message*/) { return true; }
+  static Awaited Await(const U64* word, U64 old, U64 patience);
+  static U64 Exchange(U64* word, U64 value) {
+    return std::atomic_ref(*word).exchange(value, std::memory_order_release);
+  }
+  static U64 Add(U64* counter, U64 amount) { return std::exchange(*counter, *counter + amount); }
+  static U64 Nanoseconds();
+
+ private:
+  static constexpr U64 kPiece = 512;
+
+  // Copies `count` words to `seen`, and says whether all were right.
+  static bool Pull(const U64* words, U64 first, U64 count, Payload payload, U64* seen);
+
+  Stores stores_;
+};
+
+}  // namespace atomburn::shmem
+
+#endif  // PLUGINS_SHMEM_HOST_TEAM_H_

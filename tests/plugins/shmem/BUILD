@@ -1,0 +1,28 @@
+load("//tests:rules.bzl", "product_test", "unit_test")
+
+unit_test(
+    name = "handoff_test",
+    deps = ["//plugins/shmem:handoff"],
+)
+
+unit_test(
+    name = "plan_test",
+    core = False,
+    data = ["//tests/plugins/gpu_runtime:double.so"],
+    deps = ["//plugins/shmem:rounds"],
+)
+
+unit_test(
+    name = "kernel_test",
+    core = False,
+    data = [
+        "//plugins/gpu_runtime:nvidia.so",
+        "//tests/plugins/gpu_runtime:amd.so",
+    ],
+    deps = ["//plugins/shmem:arenas"],
+)
+
+product_test(
+    name = "shmem_test",
+    data = ["//tests/plugins/gpu_runtime:double.so"],
+)
