@@ -37,13 +37,21 @@ cc_binary(
     ],
 )
 
+cc_binary(
+    name = "planning",
+    srcs = ["planning.cc"],
+    deps = ["//daemon/schedule"],
+)
+
 # The product with its baselines beside it.
 tree(
     name = "tree",
     files = PRODUCT_FILES | {
         ":cpu_baseline": "bin",
         ":gpu_baseline": "bin",
+        ":planning": "bin",
         ":scripts": "bench",
+        "//tests/support/plugins:described.so": "bench/plugins",
         ":shmem_baseline": "bin",
     },
 )

@@ -1,6 +1,7 @@
 """What the suites share. A suite is a module with `measure(bench) -> Iterator[Row]`."""
 
 import json
+import math
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,10 +24,15 @@ class Row:
     baseline_name: str
     baseline: float
     note: str = ""
+    less_is_better: bool = False
 
     @property
     def ratio(self) -> float:
-        return self.product / self.baseline
+        """Above 1, atomburn is ahead."""
+        over, under = self.product, self.baseline
+        if self.less_is_better:
+            over, under = under, over
+        return over / under if under else math.inf
 
 
 @dataclass

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench.harness import Bench, CannotRunHere, Row
 
-SUITES = ["cpu", "gpu", "gpu_detection", "rdma", "shmem", "daemon", "detection"]
+SUITES = ["cpu", "gpu", "gpu_detection", "rdma", "shmem", "daemon", "detection", "soak"]
 
 
 def print_table(suite: str, rows: list[Row]) -> None:

@@ -6,7 +6,6 @@ namespace atomburn {
 
 Assignment Assignment::For(const Workload& workload, const Site& site) {
   return {.site = site,
-          .workload = workload,
           .order = {.task = Order::kStress,
                     .plugin_file = workload.plugin_file,
                     .parts = site.Labels(),

@@ -13,10 +13,10 @@ struct Assignment {
 
   Purpose purpose = kTurn;
   Site site;
-  Workload workload;  // As it was at the start.
   Order order;
   size_t finding = 0;  // What a witness or a probe follows up.
   double began = 0;
+  uint64_t revision = 0;  // Of its workload.
 
   // With no cases yet.
   static Assignment For(const Workload& workload, const Site& site);

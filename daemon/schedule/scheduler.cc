@@ -60,6 +60,10 @@ Scheduler::Scheduler(State& state, bool finite, uint64_t seed)
 
 void Scheduler::Adopt(Plan plan, const Now& now) {
   std::vector<Site> sites = AdoptPlan(state_, plan);
+  for (const Workload& workload : plan.config.workloads) {
+    const Workload* before = plan_.config.Find(workload.name);
+    if (before == nullptr || *before != workload) ++revisions_[workload.name];
+  }
   plan_ = std::move(plan);
   for (const auto& [name, rack] : plan_.racks) {
     std::ranges::move(AdoptSites(state_, rack.Stage(state_.workloads.at(name).stage)),
@@ -183,7 +187,9 @@ void Scheduler::AssignFollowUps(const Now& now, std::set<std::string>& awaited,
   for (Assignment& job : follow_ups_.Wanted()) {
     const Strings& parts = job.site.parts;
     const bool is_probe = job.purpose == Assignment::kProbe;
-    if (!IsOpen(job.workload, now) || Touches(stuck_, parts) || (is_probe && probing)) continue;
+    if (!IsOpen(*plan_.config.Find(job.site.workload), now) || Touches(stuck_, parts) ||
+        (is_probe && probing))
+      continue;
     if (IsFree(parts, now) && !Touches(awaited, parts)) {
       probing |= is_probe;
       follow_ups_.Started(job);
@@ -267,6 +273,7 @@ Assignment Scheduler::BeginTurn(Entry& entry, size_t sharers, const Now& now) {
 }
 
 void Scheduler::Start(Assignment job, std::vector<Assignment>& jobs) {
+  job.revision = revisions_.at(job.site.workload);
   job.order.seed = std::exchange(seed_, seed_ + kJobSeedStep);
   held_.insert(job.site.parts.begin(), job.site.parts.end());
   SiteRecord& record = Touch(state_.sites, job.site);
@@ -278,8 +285,8 @@ void Scheduler::Start(Assignment job, std::vector<Assignment>& jobs) {
 
 bool Scheduler::MustStop(const Assignment& job, const Now& now) const {
   const Workload* workload = plan_.config.Find(job.site.workload);
-  return state_.overview.paused || workload == nullptr || *workload != job.workload ||
-         !IsOpen(*workload, now);
+  return state_.overview.paused || workload == nullptr ||
+         revisions_.at(workload->name) != job.revision || !IsOpen(*workload, now);
 }
 
 void Scheduler::Ended(const Assignment& job, const JobEnd& end, const Now& now) {

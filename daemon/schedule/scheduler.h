@@ -66,6 +66,7 @@ class Scheduler {
   bool finite_;
   uint64_t seed_;
   Plan plan_;
+  std::map<std::string, uint64_t> revisions_;  // By workload; a reload that changes one adds 1.
   FollowUps follow_ups_;
   std::map<Site, Slot> slots_;
   std::set<std::string> held_, stuck_;           // Parts.

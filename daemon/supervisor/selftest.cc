@@ -83,7 +83,7 @@ Selftest RunSelftest(Surveyor& surveyor, const Plan& plan, uint64_t seed, uint64
     job.order.seed = std::exchange(seed, seed + kJobSeedStep);
     job.order.max_rounds = rounds;
     faults.push_back(PlantFaults(result, job, cases));
-    if (!plugins.insert(job.workload.plugin).second) continue;
+    if (!plugins.insert(plan.config.Find(site.workload)->plugin).second) continue;
     for (const AtomburnFault fault : {ATOMBURN_FAULT_HANG, ATOMBURN_FAULT_CRASH}) {
       incidents.push_back(PlantIncident(result, job, fault));
     }

@@ -4,7 +4,6 @@ cc_library(
     name = "model",
     srcs = ["model.cc"],
     hdrs = ["model.h"],
-    visibility = ["//bench:__pkg__"],
     deps = ["//plugins/ledger"],
 )
 
