@@ -5,8 +5,18 @@
 #include "plugins/gpu_agent/agent_headers.h"
 
 namespace atomburn::gpu {
+namespace {
 
 using ledger::Op;
+
+// NVRTC 13.0 makes a load and a CAS loop of float and 64-bit atomics on shared memory. Shown a
+// uniform address, it takes what the loop last loaded for uniform too, and hands lanes each other's
+// replies.
+bool MayShowAddress(const Variant& variant) {
+  return variant.memory != MemoryKind::kShared || !MayLoop(variant, Vendor::kNvidia);
+}
+
+}  // namespace
 
 bool IsCasLoop(const ledger::Kind& kind) {
   return ledger::Visit(kind, []<class A>(A) { return !kIsNative<A>; });
@@ -37,11 +47,12 @@ constexpr bool kShared = {}, kUniform = {}, kInstrumented = {};
 }}
 #include "{}"
 )";
-  return {.text = fmt::format(kText, fmt::underlying(variant.kind.op), kTypes[variant.kind.type],
-                              fmt::underlying(variant.scope), variant.memory == MemoryKind::kShared,
-                              variant.uniform, instrumented, kernel.path),
-          .headers = {kernel},
-          .any_memory = !variant.coarse()};
+  return {
+      .text = fmt::format(kText, fmt::underlying(variant.kind.op), kTypes[variant.kind.type],
+                          fmt::underlying(variant.scope), variant.memory == MemoryKind::kShared,
+                          variant.uniform && MayShowAddress(variant), instrumented, kernel.path),
+      .headers = {kernel},
+      .any_memory = !variant.coarse()};
 }
 
 Source ContendSource(const Variant& variant, bool instrumented) {

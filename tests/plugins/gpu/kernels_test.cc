@@ -136,6 +136,19 @@ TEST_P(KernelsTest, TalliesAreAddedUpWithoutAtomics) {
 
 INSTANTIATE_TEST_SUITE_P(Architectures, KernelsTest, testing::Values("sm_90", "gfx90a", "gfx942"));
 
+TEST(NvidiaKernelsTest, ALoopOnSharedMemoryIsNotShownAUniformAddress) {
+  const auto shows = [](const char* type, const char* memory) {
+    Variant variant =
+        VariantOf({{"op", "min"}, {"type", type}, {"scope", "block"}, {"memory", memory}});
+    const Source hidden = ContendSource(variant, false);
+    variant.uniform = true;
+    return ContendSource(variant, false).text != hidden.text;
+  };
+  EXPECT_FALSE(shows("u64", "shared"));
+  EXPECT_TRUE(shows("u32", "shared"));
+  EXPECT_TRUE(shows("u64", "device"));
+}
+
 // The instruction does nothing on an MI200's fine-grained memory.
 TEST(AmdKernelsTest, FloatAddOnFineMemoryAvoidsTheUnsafeInstruction) {
   const Variant variant =
