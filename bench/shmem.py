@@ -1,78 +1,97 @@
 """The shmem plugin beside the same work unchecked, and beside a plain copy."""
 
 import json
-from collections.abc import Iterator
+import statistics
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from bench.harness import TREE, Bench, Json, Row, output_of, parts_here
 
 MIB = 1 << 20
-GIGA = 1e9
 COPIES = ("put", "get")
+WAYS_TO_WRITE = ("memset", "cached", "streamed")
+# Rates swing with where a machine's cores lie, so the sides take turns and medians are compared.
+TURNS = 3
+
+Rates = dict[str, float]
 
 
-def product(bench: Bench, parts: list[str], seconds: float, **matrix: object) -> Json:
+def medians(turn: Callable[[], Rates]) -> Rates:
+    turns = [turn() for _ in range(TURNS)]
+    return {name: statistics.median(rates[name] for rates in turns) for name in turns[0]}
+
+
+def product(bench: Bench, parts: list[str], seconds: float, matrix: Json) -> Json:
     """The one case of `matrix` that runs on all of `parts`."""
     report = bench.run({"plugin": "shmem", "parts": parts, "matrix": matrix}, seconds)
     case: Json = max(report["cases"], key=lambda case: len(case["parts"]))
     return case
 
 
-def in_two_ranks(*arguments: object) -> Json:
+def in_two_ranks(*arguments: object) -> Rates:
     launcher = TREE / "lib/atomburn/libexec/mpiexec.hydra"
-    rates: Json = json.loads(output_of(launcher, "-n", 2, TREE / "bin/shmem_baseline", *arguments))
+    rates: Rates = json.loads(output_of(launcher, "-n", 2, TREE / "bin/shmem_baseline", *arguments))
     return rates
 
 
-def size_name(size: int) -> str:
-    return f"{size // MIB} MiB" if size >= MIB else f"{size} bytes"
+def copy_turn(bench: Bench, parts: list[str], seconds: float, matrix: Json) -> Rates:
+    # The baseline warms up before it counts, so it needs less time.
+    rates = in_two_ranks(matrix["heap"], matrix["bytes"], seconds / 4)
+    for test in COPIES:
+        case = product(bench, parts, seconds, matrix | {"test": test})
+        rates[test] = case["bytes"] / case["seconds"]
+    return rates
 
 
-def copy_rows(name: str, rate: float, baselines: dict[str, float]) -> Iterator[Row]:
+def copy_rows(name: str, size: int, rate: float, baselines: Rates) -> Iterator[Row]:
+    name += f", {size // MIB} MiB" if size >= MIB else f", {size} bytes"
     for baseline, figure in baselines.items():
-        yield Row(name, "GB/s", rate / GIGA, baseline, figure / GIGA)
+        yield Row(name, "GB/s", rate / 1e9, baseline, figure / 1e9)
 
 
-def on_host(bench: Bench, seconds: float) -> Iterator[Row]:
-    socket = parts_here("cpu")[:1]
-    for size in (128, 65536, 4 * MIB, 48 * MIB, 256 * MIB):
-        rates = in_two_ranks("host", size, seconds)
-        baselines = {"plain hand-off": rates["plain"]}
-        if size >= MIB:
-            baselines["memcpy"] = rates["copy"]
-        for test in COPIES:
-            case = product(bench, socket, seconds, test=test, heap="host", bytes=size)
-            name = f"host {test}, {size_name(size)}"
-            yield from copy_rows(name, case["bytes"] / case["seconds"], baselines)
-
-    rates = in_two_ranks("atomics", 0, seconds)
-    for test in ("atomics", "rma"):
-        case = product(
-            bench, socket, seconds, test=test, heap="host", op="add", type="u64", pattern="same"
-        )
-        rate = case["operations"] / case["seconds"]
-        note = f"contended {case['contended']:.2f}"
-        yield Row(f"host {test}, add", "M/s", rate / 1e6, "unchecked", rates[test] / 1e6, note)
+def host_copies(bench: Bench, seconds: float, size: int) -> Iterator[Row]:
+    matrix = {"heap": "host", "bytes": size}
+    rates = medians(partial(copy_turn, bench, parts_here("cpu")[:1], seconds, matrix))
+    best = max(WAYS_TO_WRITE, key=lambda way: rates[way])
+    baselines = {f"plain hand-off ({best})": rates[best]}
+    if size >= MIB:
+        baselines["memcpy"] = rates["copy"]
+    for test in COPIES:
+        yield from copy_rows(f"host {test}", size, rates[test], baselines)
 
 
-def on_gpus(bench: Bench, gpus: list[str], seconds: float) -> Iterator[Row]:
-    for size in (4 * MIB, 512 * MIB, 8192 * MIB):
-        alone = bench.baseline("shmem_baseline", "gpu-alone", size, seconds)
-        copy = {"device copy": alone["copy"]}
-        name = f"gpu kernel in one process, {size_name(size)}"
-        yield from copy_rows(name, alone["checked"], {"plain hand-off": alone["plain"]} | copy)
+def host_atomics(bench: Bench, seconds: float, test: str) -> Row:
+    def turn() -> Rates:
+        matrix = {"test": test, "heap": "host", "op": "add", "type": "u64", "pattern": "same"}
+        case = product(bench, parts_here("cpu")[:1], seconds, matrix)
+        ours = {"checked": case["operations"] / case["seconds"], "contended": case["contended"]}
+        return ours | in_two_ranks("atomics", 0, seconds / 2)
 
-        # The baseline runs before and after the product, and its better figure counts.
-        before = in_two_ranks("gpu", size, seconds)["plain"]
-        matrix = {"heap": "gpu", "group": "grid", "threads": 1024, "bytes": size}
-        cases = {test: product(bench, gpus, seconds, test=test, **matrix) for test in COPIES}
-        plain = {"plain hand-off": max(before, in_two_ranks("gpu", size, seconds)["plain"])}
-        for test, case in cases.items():
-            name = f"gpu {test}, {size_name(size)}, {len(gpus)} GPU"
-            yield from copy_rows(name, case["bytes"] / case["seconds"], plain | copy)
+    rates = medians(turn)
+    note = f"contended {rates['contended']:.2f}"
+    return Row(f"host {test}", "M/s", rates["checked"] / 1e6, "unchecked", rates[test] / 1e6, note)
+
+
+def gpu_copies(bench: Bench, seconds: float, size: int) -> Iterator[Row]:
+    alone = bench.baseline("shmem_baseline", "gpu-alone", size, seconds / 2)
+    copy = {"device copy": alone["copy"]}
+    plain = {"plain hand-off": alone["plain"]}
+    yield from copy_rows("gpu kernel in one process", size, alone["checked"], plain | copy)
+
+    gpus = parts_here("gpu")[:2]
+    matrix = {"heap": "gpu", "group": "grid", "threads": 1024, "bytes": size}
+    rates = medians(partial(copy_turn, bench, gpus, seconds, matrix))
+    plain = {"plain hand-off": rates["plain"]}
+    for test in COPIES:
+        yield from copy_rows(f"gpu {test} on {len(gpus)}", size, rates[test], plain | copy)
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     seconds = bench.seconds / 5
-    yield from on_host(bench, seconds)
-    if gpus := parts_here("gpu")[:2]:
-        yield from on_gpus(bench, gpus, seconds)
+    for size in (128, 65536, 4 * MIB, 48 * MIB, 256 * MIB):
+        yield from host_copies(bench, seconds, size)
+    for test in ("atomics", "rma"):
+        yield host_atomics(bench, seconds / 2, test)
+    if parts_here("gpu"):
+        for size in (4 * MIB, 512 * MIB, 8192 * MIB):
+            yield from gpu_copies(bench, seconds / 2, size)

@@ -111,9 +111,11 @@ class Baseline {
         return bytes_;
       });
     });
-    const double plain = std::max({hand_off(PlainTeam<kMemset>()), hand_off(PlainTeam<kCached>()),
-                                   hand_off(PlainTeam<kStreamed>())});
-    return fmt::format(R"({{"plain": {}, "copy": {}}})", plain, copy);
+    const double set = hand_off(PlainTeam<kMemset>());
+    const double cached = hand_off(PlainTeam<kCached>());
+    const double streamed = hand_off(PlainTeam<kStreamed>());
+    return fmt::format(R"({{"memset": {}, "cached": {}, "streamed": {}, "copy": {}}})", set, cached,
+                       streamed, copy);
   }
 
   std::string OnGpu() {

@@ -19,14 +19,16 @@ constexpr size_t kSmallestPage = 4096;
 class StoreChoice {
  public:
   Stores Next() {
-    constexpr U64 kRoundsInTurn = 4;
     constexpr U64 kSlowerOnceIn = 32;
     const bool faster = rates_[1] > rates_[0];
-    streamed_ =
-        ++rounds_ <= kRoundsInTurn ? rounds_ % 2 == 0 : faster != (rounds_ % kSlowerOnceIn == 0);
+    // The second round is the first for the other kind.
+    streamed_ = faster != (rounds_++ % kSlowerOnceIn == 1);
     return streamed_ ? Stores::kStreamed : Stores::kCached;
   }
-  void Record(double rate) { rates_[streamed_] = (rates_[streamed_] + rate) / 2; }
+  void Record(double rate) {
+    double& mean = rates_[streamed_];
+    mean = mean == 0 ? rate : (mean + rate) / 2;
+  }
 
  private:
   double rates_[2] = {};
