@@ -17,6 +17,12 @@ constexpr double kSecondsForEachSharer = 0.01;
 // A kernel sets aside half as many for the thread that plants a fault.
 constexpr size_t kLeastEntries = size_t{1} << 17;
 
+// With other sizes a peer's mapping can be several times slower, and HIP may refuse the handle.
+size_t InLargePages(size_t bytes) {
+  constexpr size_t kLargePage = size_t{2} << 20;
+  return (bytes + kLargePage - 1) / kLargePage * kLargePage;
+}
+
 struct Interval {
   U64 begin, end;  // By the host's clock.
 };
@@ -31,7 +37,7 @@ class GpuHeap : public Heap {
         hand_off_(std::move(hand_off)),
         stream_(device_.NewStream()),
         state_(device_.Allocate(gpu::MemoryKind::kDevice, sizeof(LaunchState))),
-        mine_(device_.Allocate(gpu::MemoryKind::kFine, bytes_each)) {
+        mine_(device_.Allocate(gpu::MemoryKind::kFine, InLargePages(bytes_each))) {
     std::vector<gpu::Source> sources = {hand_off_};
     for (const ledger::Kind& kind : kinds) {
       sources.push_back(gpu::ContendSource(VariantOf(kind), /*instrumented=*/false));
