@@ -42,3 +42,17 @@ workloads:
   - name: rdma-with-host
     <<: *rdma
     matrix: {agents: host+nic, op: [add, cas], type: u64}
+
+  - name: shmem-copies
+    plugin: shmem
+    turn: 30s
+    matrix: {test: [put, get]}
+  - name: shmem-atomics
+    plugin: shmem
+    turn: 30s
+    matrix:
+      test: [atomics, rma]
+      ranks: all
+      op: [add, min, max, and, or, xor, exchange, cas]
+      type: [u32, i64, f64]
+      pattern: [same, adjacent, scattered, wide]

@@ -12,4 +12,4 @@ workloads:
   - name: rack-mpi # Whatever MPI makes of them.
     <<: *rack
     plugin: shmem
-    matrix: {test: rma}
+    matrix: {test: rma, op: [add, cas], type: u64, pattern: [same, adjacent]}

@@ -18,8 +18,8 @@ std::string KindOf(const std::string& part) {
 }
 
 bool IsThisHost(const std::string& host) {
-  return host == "localhost" || host == "127.0.0.1" || host == ThisHost() ||
-         ThisHost().starts_with(host + ".") || host.starts_with(ThisHost() + ".");
+  return host == ThisHost() || host == "localhost" || ThisHost().starts_with(host + ".") ||
+         host.starts_with(ThisHost() + ".") || IsOwnAddress(host);
 }
 
 std::string PartOn(const std::string& host, const std::string& local_name) {

@@ -1,6 +1,7 @@
 #include "daemon/base/system.h"
 
 #include <arpa/inet.h>
+#include <ifaddrs.h>
 
 #include <chrono>
 #include <climits>
@@ -38,6 +39,21 @@ const std::string& ThisHost() {
     return Lower(text);
   }();
   return name;
+}
+
+bool IsOwnAddress(const std::string& host) {
+  static const Strings addresses = [] {
+    ifaddrs* first = nullptr;
+    CheckCall(getifaddrs(&first), "getifaddrs");
+    Strings found = {"127.0.0.1"};
+    for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
+      if (each->ifa_addr == nullptr || each->ifa_addr->sa_family != AF_INET) continue;
+      found.emplace_back(inet_ntoa(reinterpret_cast<const sockaddr_in*>(each->ifa_addr)->sin_addr));
+    }
+    freeifaddrs(first);
+    return found;
+  }();
+  return Contains(addresses, host);
 }
 
 bool IsLoopback(const std::string& host) {

@@ -23,6 +23,8 @@ struct Now {
 double SteadySeconds();
 
 const std::string& ThisHost();
+// Whether `host` is the IPv4 address of one of this machine's interfaces.
+bool IsOwnAddress(const std::string& host);
 bool IsLoopback(const std::string& host);
 const std::string& ProgramPath();
 // A file or folder of the installation, as in Installed("lib/atomburn/plugins").

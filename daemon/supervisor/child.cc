@@ -129,7 +129,7 @@ void Child::NoteSilence(double now) {
     }
     if (!silent.empty()) message += "; nothing is heard from " + Join(silent, ", ");
   }
-  if (order_.task <= Order::kDescribe) message = "no answer in " + HumanSeconds(order_.timeout);
+  if (is_survey()) message = "no answer in " + HumanSeconds(order_.timeout);
   Fail(Trouble::kHang, message);
 }
 
@@ -155,10 +155,10 @@ void Child::End() {
   if (!std::exchange(ended_, true) && listener_.on_end) listener_.on_end(ending_);
 }
 
-void Child::Tend(bool readable) {
+void Child::Tend(bool readable, bool may_have_exited) {
   if (process_) {
     if (readable) ReadSome();
-    if (const std::optional<std::string> how = process_->Reap()) NoteExit(*how);
+    if (const auto how = may_have_exited ? process_->Reap() : std::nullopt) NoteExit(*how);
   }
   if (!process_) {
     End();

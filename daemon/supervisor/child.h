@@ -40,9 +40,10 @@ class Child {
   void Abandon();
 
   void AddDescriptors(std::vector<pollfd>& descriptors);
-  // Reads what it wrote, if `readable`, and acts on its deadlines.
-  void Tend(bool readable);
+  // Reads what it wrote, notes its exit, and acts on its deadlines.
+  void Tend(bool readable, bool may_have_exited);
 
+  bool is_survey() const { return order_.task <= Order::kDescribe; }
   bool ended() const { return ended_; }
   bool gone() const { return gone_; }
 

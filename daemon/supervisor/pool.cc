@@ -6,6 +6,11 @@
 #include <csignal>
 
 namespace atomburn {
+namespace {
+
+constexpr int kGatherMilliseconds = 40;
+
+}  // namespace
 
 Pool::Pool() {
   // A closed pipe or a full file is an error to handle, and no reason to die.
@@ -32,9 +37,18 @@ std::shared_ptr<Child> Pool::Start(Order order, Listener listener) {
 void Pool::Poll(double seconds) {
   std::vector<pollfd> descriptors = {{signals_.get(), POLLIN}};
   for (const auto& child : children_) child->AddDescriptors(descriptors);
-  poll(descriptors.data(), descriptors.size(), std::max(1, static_cast<int>(seconds * 1000)));
+  int milliseconds = std::max(1, static_cast<int>(seconds * 1000));
+  // Waking costs more than reading, so lines are left to gather. A survey would fill its pipe.
+  if (std::ranges::none_of(children_, &Child::is_survey)) {
+    const int pause = std::min(milliseconds, kGatherMilliseconds);
+    milliseconds -= pause;
+    poll(descriptors.data(), 1, pause);
+  }
+  poll(descriptors.data(), descriptors.size(), milliseconds);
 
+  bool exits = false;
   for (signalfd_siginfo info{}; read(signals_.get(), &info, sizeof info) > 0;) {
+    exits |= info.ssi_signo == SIGCHLD;
     hang_up_ |= info.ssi_signo == SIGHUP;
     stop_requested_ |= info.ssi_signo == SIGTERM || info.ssi_signo == SIGINT;
   }
@@ -42,7 +56,7 @@ void Pool::Poll(double seconds) {
   for (size_t i = 1; i < descriptors.size(); i += 2) {
     // Whoever stops us may have signalled the workers too, and that is no crash of theirs.
     if (stop_requested_) (*child)->Stop(1);
-    (*child)->Tend((descriptors[i].revents | descriptors[i + 1].revents) != 0);
+    (*child)->Tend((descriptors[i].revents | descriptors[i + 1].revents) != 0, exits);
     child = (*child)->gone() ? children_.erase(child) : std::next(child);
   }
 }

@@ -10,3 +10,8 @@ filegroup(
 )
 
 guest_test(name = "guest_test")
+
+guest_test(
+    name = "service_test",
+    data = ["//:deb"],
+)

@@ -21,17 +21,17 @@ class Rack:
         self.hosts = [f"192.0.2.{11 + number}" for number in range(count)]
         hub = self.hold(["unshare", "--user", "--map-root-user", "--net"])
         self.enter = ["nsenter", "--preserve-credentials", "-t", str(hub), "-U", "-n"]
-        self.shell(
-            "ip link set lo up; ip link add eth0 up type bridge; ip addr add 192.0.2.1/24 dev eth0"
-        )
+        self.shell("ip link add hub up type bridge")
         for number, host in enumerate(self.hosts):
             pid = self.hold([*self.enter, "unshare", "--net", "--uts"])
             (folder / host).write_text(str(pid))
             self.shell(f"""
-                ip link add port{number} up master eth0 type veth peer eth0 netns {pid}
+                ip link add port{number} up master hub type veth peer eth0 netns {pid}
                 nsenter -t {pid} -n -u sh -ec 'hostname {host}
                     ip link set lo up; ip link set eth0 up; ip addr add {host}/24 dev eth0'
             """)
+        first = (folder / self.hosts[0]).read_text()
+        self.on_first_host = [*self.enter, "nsenter", "-t", first, "-n", "-u"]
         (folder / "ssh").write_text(SSH)
         (folder / "ssh").chmod(0o755)
         # The namespaces share memory, through which UCX would bypass their network.
