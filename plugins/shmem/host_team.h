@@ -33,10 +33,10 @@ class HostTeam {
   template <class Report>
   static U64 Compare(const U64* words, U64 first, U64 last, Payload payload, const Report& report) {
     // Evidence must come from the very read that was wrong, so each read is kept for a moment.
-    alignas(64) U64 seen[kPiece];
+    alignas(kPiece * sizeof(U64)) U64 seen[kPiece];
     U64 compared = 0;
-    for (U64 at = first; at < last; at += kPiece) {
-      const U64 count = std::min(kPiece, last - at);
+    for (U64 at = first; at < last; at = first + compared) {
+      const U64 count = std::min(kPiece - at % kPiece, last - at);
       compared += count;
       if (Pull(words, at, count, payload, seen)) continue;
       for (U64 i = 0; i < count; ++i) {
@@ -55,7 +55,7 @@ class HostTeam {
   static U64 Nanoseconds();
 
  private:
-  static constexpr U64 kPiece = 512;
+  static constexpr U64 kPiece = 512;  // Pieces end with pages, so no load straddles two lines.
 
   // Copies `count` words to `seen`, and says whether all were right.
   static bool Pull(const U64* words, U64 first, U64 count, Payload payload, U64* seen);
