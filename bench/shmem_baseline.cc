@@ -65,6 +65,7 @@ template <Writing kWriting>
 struct PlainTeam : HostTeam {
   PlainTeam() : HostTeam(Stores::kStreamed) {}
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): HandOff is a template.
   void Generate(U64* words, U64 first, U64 last, Payload payload) const {
     if (kWriting == kStreamed) return HostTeam::Generate(words, first, last, payload);
     if (kWriting == kCached) return StoreLoop(words + first, last - first, payload.key);

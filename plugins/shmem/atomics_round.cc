@@ -13,7 +13,7 @@ constexpr U64 kOwnerStream = 1ULL << 41;
 // The items of all ranks, on `root` alone. Ranks may bring different numbers.
 template <class T>
 std::vector<T> Gather(const Group& group, const std::vector<T>& mine, U32 root) {
-  const auto bytes = static_cast<MPI_Count>(mine.size() * sizeof(T));
+  const MPI_Count bytes = std::span(mine).size_bytes();
   const std::vector<MPI_Count> counts = group.AllGather(std::vector{bytes});
   std::vector<MPI_Aint> starts(counts.size());
   std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), MPI_Aint{0});
