@@ -131,6 +131,16 @@ class Builder : public YAML::EventHandler {
   int last_start_ = -1;
 };
 
+// The parser's own messages do not name what pasting from elsewhere brings along.
+std::string Hint(const std::string& text) {
+  for (const auto& [mark, hint] : {std::pair("\n\t", "; indent with spaces, not tabs"),
+                                   {"\u00a0", "; the file has non-breaking spaces, so retype them"},
+                                   {"```", "; remove the ``` lines"}}) {
+    if (text.find(mark) != std::string::npos) return hint;
+  }
+  return "";
+}
+
 }  // namespace
 
 const Node* Node::Find(const std::string& key) const {
@@ -140,7 +150,7 @@ const Node* Node::Find(const std::string& key) const {
   return nullptr;
 }
 
-Node::Pointer ParseDocument(const std::string& text, std::vector<Problem>& problems) {
+Node::Pointer ParseDocument(std::string text, std::vector<Problem>& problems) {
   if (text.size() > kMaxConfigBytes) {
     problems.push_back(
         {{}, fmt::format("the file is past the limit of {} MiB", kMaxConfigBytes >> 20)});
@@ -148,14 +158,14 @@ Node::Pointer ParseDocument(const std::string& text, std::vector<Problem>& probl
   }
   Builder builder(problems);
   try {
+    // YAML also ends a line at a lone carriage return, which the parser overlooks.
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     std::istringstream stream(text);
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    const bool has_tabs = text.find("\n\t") != std::string::npos;
-    problems.push_back({PositionOf(error.mark),
-                        Printable(error.msg) + (has_tabs ? "; indent with spaces, not tabs" : "")});
+    problems.push_back({PositionOf(error.mark), Printable(error.msg) + Hint(text)});
     return nullptr;
   }
   if (!builder.root()) problems.push_back({{}, "the file is empty; it needs `workloads`"});

@@ -41,7 +41,7 @@ struct Node {
 };
 
 // Adds what is wrong to `problems`. Returns null if the rest cannot be read.
-Node::Pointer ParseDocument(const std::string& text, std::vector<Problem>& problems);
+Node::Pointer ParseDocument(std::string text, std::vector<Problem>& problems);
 
 }  // namespace atomburn
 

@@ -71,12 +71,9 @@ std::string Parts(const Report& report) {
       "<h2>Parts</h2><table>" +
       Row({"part", "state", "stress", "operations", "violations", "incidents", "hardware"}, "th");
   for (const PartRow& part : report.parts) {
-    html += fmt::format(
-        "<tr>{}<td class='{}'>{}</td>{}</tr>\n", Cells({part.name}), Split(part.state, ' ')[0],
-        part.state,
-        Cells({HumanSeconds(part.record.stress_seconds), HumanCount(part.record.operations),
-               std::to_string(part.record.violations), std::to_string(part.open_incidents),
-               IdentityText(part.record.identity)}));
+    html += fmt::format("<tr>{}<td class='{}'>{}</td>{}</tr>\n", Cells({part.name}),
+                        Split(part.state, ' ')[0], part.state,
+                        Cells(part.Figures()) + Cells({IdentityText(part.record.identity)}));
   }
   return html + "</table>";
 }

@@ -7,13 +7,15 @@
 namespace atomburn {
 namespace {
 
-std::string StateOf(const std::string& name, const PartRecord& part, const Blame& blame) {
+std::string StateOf(const std::string& name, const PartRecord& part, const Judgement& judgement) {
+  const Blame& blame = judgement.blame;
   const Standing standing = blame.Of(name);
   if (standing != Standing::kOk) {
     const bool real = blame.things.at(name)[Index(Cause::kReal)] == standing;
     return fmt::format("{}{}", Name(standing), real ? "" : " (drill)");
   }
   if (part.missing) return "missing";
+  if (judgement.open_incidents.contains(name)) return "incomplete";
   return part.stress_seconds > 0 ? "ok" : "untested";
 }
 
@@ -52,8 +54,9 @@ Report::Report(const State& state, double seconds)
   for (const auto& [name, record] : things) {
     const Standing standing = judgement.blame.Of(name);
     if (!record.present && !record.tested && !record.missing && standing == Standing::kOk) continue;
-    parts.push_back({name, record, standing, StateOf(name, record, judgement.blame),
-                     judgement.open_incidents[name]});
+    const auto incidents = judgement.open_incidents.find(name);
+    parts.push_back({name, record, standing, StateOf(name, record, judgement),
+                     incidents == judgement.open_incidents.end() ? 0 : incidents->second});
   }
 
   for (const bool open : {true, false}) {
@@ -64,6 +67,12 @@ Report::Report(const State& state, double seconds)
         findings.push_back({finding, TitleOf(finding), BlameText(finding, charge), charge.things});
     }
   }
+}
+
+Strings PartRow::Figures() const {
+  if (record.identity.name.empty()) return {"", "", "", ""};
+  return {HumanSeconds(record.stress_seconds), HumanCount(record.operations),
+          std::to_string(record.violations), std::to_string(open_incidents)};
 }
 
 std::string CoverageText(const Coverage& coverage) {

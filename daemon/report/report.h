@@ -15,9 +15,11 @@ struct PartRow {
   std::string name;
   PartRecord record;  // Blank for a link or a host.
   Standing standing;
-  std::string
-      state;  // failed, suspect, missing, untested or ok, with the cause if it is no real one.
+  std::string state;  // failed, suspect, missing, incomplete, untested or ok. A drill says so.
   uint64_t open_incidents;
+
+  // Stress, operations, violations and incidents.
+  Strings Figures() const;
 };
 
 struct FindingRow {

@@ -15,9 +15,9 @@ std::string PartTable(const Report& report) {
   std::vector<Strings> rows = {
       {"part", "state", "stress", "operations", "violations", "incidents", "model"}};
   for (const PartRow& part : report.parts) {
-    rows.push_back({part.name, part.state, HumanSeconds(part.record.stress_seconds),
-                    HumanCount(part.record.operations), std::to_string(part.record.violations),
-                    std::to_string(part.open_incidents), part.record.identity.model});
+    Strings& row = rows.emplace_back(part.Figures());
+    row.insert(row.begin(), {part.name, part.state});
+    row.push_back(part.record.identity.model);
   }
   return report.parts.empty() ? "" : Table(rows) + "\n";
 }

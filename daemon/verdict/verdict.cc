@@ -82,6 +82,8 @@ void CheckExpectations(const State& state, Survey& survey, Judgement& judgement)
 
 // Returns whether there is a violation.
 bool CheckFindings(const State& state, Judgement& judgement) {
+  constexpr std::array kHeadings = {"crashes",           "hangs",      "errors",
+                                    "interrupted cases", "violations", "missed canaries"};
   std::map<Trouble, uint64_t> counts;
   for (const Finding& finding : state.findings) {
     if (!finding.open()) continue;
@@ -95,7 +97,7 @@ bool CheckFindings(const State& state, Judgement& judgement) {
         "{} {}", thing, judgement.blame.Of(thing) == Standing::kFailed ? "failed" : "is suspect"));
   }
   for (const auto& [trouble, count] : counts) {
-    judgement.reasons.push_back(fmt::format("{}: {}", Name(trouble), count));
+    judgement.reasons.push_back(fmt::format("{}: {}", kHeadings.at(Index(trouble)), count));
   }
   return counts.contains(Trouble::kViolation);
 }

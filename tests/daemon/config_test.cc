@@ -57,6 +57,12 @@ TEST(Config, FilesAsPeopleWriteThemMeanTheSame) {
   EXPECT_TRUE(config.workloads == ConfigFrom(kClean).workloads);
 }
 
+TEST(Config, ALoneCarriageReturnEndsALine) {
+  std::string yaml = kClean;
+  std::ranges::replace(yaml, '\n', '\r');
+  EXPECT_TRUE(ConfigFrom(yaml).workloads == ConfigFrom(kClean).workloads);
+}
+
 TEST(Config, GivesAllErrorsAtOnceWithPlaceAndFix) {
   EXPECT_THAT(Split(ErrorOf("duration: 10\n"
                             "worklods: []\n"

@@ -115,7 +115,7 @@ TEST(Verdict, APartThatFailsEveryRoundOfEveryCaseKeepsFewFindingsAndTheFirst) {
   }
   ASSERT_EQ(state.findings.size(), kMaxFindingsOfASite);
   EXPECT_EQ(state.findings[0].seed, 0);
-  EXPECT_THAT(Judge(state).reasons, Contains("violation: 5000"));
+  EXPECT_THAT(Judge(state).reasons, Contains("violations: 5000"));
 }
 
 TEST(Verdict, OnlyAnAnnouncedPowerCycleIsNoIncident) {
@@ -128,7 +128,7 @@ TEST(Verdict, OnlyAnAnnouncedPowerCycleIsNoIncident) {
   EXPECT_FALSE(copy.overview.expects_reboot);
   RecordInterruptions(sim.state, "next boot");
   EXPECT_EQ(sim.state.findings.at(0).matrix, "agents=one op=add");
-  EXPECT_THAT(Judge(sim.state).reasons, ElementsAre("interrupted: 1"));
+  EXPECT_THAT(Judge(sim.state).reasons, ElementsAre("interrupted cases: 1"));
 }
 
 TEST(Verdict, ACaseThatFailsOnEveryPartPointsAtThePlatform) {

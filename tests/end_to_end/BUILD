@@ -16,3 +16,13 @@ product_test(
     timeout = "long",
     tags = ["exclusive"],
 )
+
+product_test(
+    name = "docs_test",
+    timeout = "long",
+    data = [
+        "//:README.md",
+        "//docs",
+        "//monitoring",
+    ],
+)

@@ -59,7 +59,7 @@ def test_a_bad_worker_costs_one_incident_and_the_rest_goes_on(atomburn, does, ou
     assert (incident["kind"], incident["count"], incident["matrix"]["does"]) == (outcome, 1, does)
     assert message in incident["message"]
     assert "last words" in incident["stderr"]
-    assert {part["state"] for part in run.report["parts"]} <= {"ok", "untested"}
+    assert {part["state"] for part in run.report["parts"]} <= {"ok", "incomplete", "untested"}
 
 
 def test_what_a_plugin_prints_does_no_harm(atomburn):
