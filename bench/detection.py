@@ -56,7 +56,7 @@ def play(op: str, fault: str = "", at: int = -9) -> list[int]:
 
 
 def usual_method_catches(op: str, fault: str) -> int:
-    """Of SEEDS tries. It has no guard bytes and no negative operands for those faults to show in."""
+    """Of SEEDS tries. It has no guard bytes or negative operands for faults to show in."""
     right = play(op)
     effective = [step for step in range(STEPS - 1) if right[step] != right[step + 1]]
     tries = (play(op, fault, random.Random(seed).choice(effective)) for seed in range(SEEDS))

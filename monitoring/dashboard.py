@@ -89,7 +89,8 @@ PANELS = [
         "Failed and suspect parts",
         12,
         {
-            "": f"max by (host, part, state, cause) ({BLAMED}) * on (host, part) group_left (model, serial, slot)"
+            "": f"max by (host, part, state, cause) ({BLAMED})"
+            " * on (host, part) group_left (model, serial, slot)"
             " topk by (host, part) (1, atomburn_part_info)"
             f" or on (host, part) max by (host, part, state, cause) ({BLAMED})"
         },

@@ -36,7 +36,8 @@ def test_the_service_stresses_reloads_and_is_revived_by_the_watchdog(tmp_path):
         guest.run("""
             mkdir -p /mnt/state /var/lib/atomburn /etc/systemd/system/atomburn.service.d
             mount --bind /mnt/state /var/lib/atomburn
-            printf '[Service]\\nWatchdogSec=15\\nTimeoutAbortSec=1\\n' >/etc/systemd/system/atomburn.service.d/a.conf
+            cd /etc/systemd/system/atomburn.service.d
+            printf '[Service]\\nWatchdogSec=15\\nTimeoutAbortSec=1\\n' >sooner.conf
             systemctl daemon-reload
         """)
         configure(guest, RDMA)

@@ -11,7 +11,8 @@ while [ "${1#-}" != "$1" ]; do shift; done
 host=$1
 shift
 # A session of its own, so that only the network connects it with the caller.
-exec nsenter -t "$(cat "$(dirname "$0")/$host")" -n -u setsid -w sh -c "$*" </dev/null >/dev/null 2>&1
+exec </dev/null >/dev/null 2>&1
+exec nsenter -t "$(cat "$(dirname "$0")/$host")" -n -u setsid -w sh -c "$*"
 """
 
 
