@@ -107,7 +107,7 @@ Result ContendTest::Run(const Setup& setup, const Round& round) {
   // Each of a pair owns the words for half of the round, so that one round covers both ways.
   Round half = round;
   half.seconds /= 2;
-  const Result first = RunOn(devices, setup, half);
+  Result first = RunOn(devices, setup, half);
   if (first.status != ATOMBURN_PASSED || round.mode == ATOMBURN_CANARY ||
       round.fault != ATOMBURN_FAULT_NONE)
     return first;

@@ -44,7 +44,7 @@ class Stream {
   // A kernel has one parameter, a struct: see GPU_KERNEL.
   template <class Parameters>
   void Launch(const Kernel& kernel, Grid grid, const Parameters& parameters) {
-    Enqueue(kernel, grid, &parameters, sizeof parameters);
+    Enqueue(kernel, grid, static_cast<const void*>(&parameters), sizeof parameters);
   }
   virtual void Copy(void* to, const void* from, size_t bytes) = 0;
   virtual void Clear(void* device_memory, size_t bytes) = 0;

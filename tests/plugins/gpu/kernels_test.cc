@@ -1,7 +1,7 @@
 // Compiles the kernels with both vendors' compilers, and reads what they made of the atomics.
 //
 // Every operation, type and scope is compiled in its plain form, and the other forms take turns.
-// With GPU_EVERY_KERNEL set, each is compiled in all forms, which takes half an hour of CPU time.
+// With GPU_EVERY_KERNEL set, each is compiled in all forms, which is eight times the work.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -20,9 +20,9 @@ constexpr Link kNoAtomics{true, false, 0, 0};
 constexpr Link kPcie{true, false, kPcieInstructions, kPcieInstructions};
 constexpr Link kFabric{true, true, kAllInstructions, kAllInstructions};
 
-Platform Machine(const std::string& architecture, int count, Link host, Link peer = {},
-                 bool integrated = false) {
-  const bool amd = architecture.starts_with("gfx");
+Platform Machine(const char* architecture, int count, Link host, Link peer = {},
+                 bool integrated = false) noexcept {
+  const bool amd = std::string_view(architecture).starts_with("gfx");
   Platform platform;
   for (int i = 0; i < count; ++i) {
     platform.gpus.push_back({{.vendor = amd ? Vendor::kAmd : Vendor::kNvidia,

@@ -14,7 +14,7 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::vector<std::string> kGpus = {"gpu:0000:01:00.0", "gpu:0000:02:00.0", "gpu:0000:03:00.0"};
+constexpr const char* kGpus[] = {"gpu:0000:01:00.0", "gpu:0000:02:00.0", "gpu:0000:03:00.0"};
 
 Matrix With(Matrix changes) {
   changes.merge(Matrix{{"op", "add"},
@@ -123,13 +123,13 @@ TEST_F(RoundsTest, AWitnessRoundTellsWhatHappened) {
 }
 
 TEST_F(RoundsTest, PeersEachRunTwoKernelsAndOwnTheMemoryInTurn) {
-  Open(kGpus);
+  Open({kGpus[0], kGpus[1], kGpus[2]});
   const Matrix peers = {{"agents", "peers"}, {"kernels", "2"}, {"pattern", "scattered"}};
   for (int turn = 0; turn < 5; ++turn) ExpectPassAndCanary(peers);
-  for (const std::string& gpu : kGpus) {
+  for (const std::string gpu : kGpus) {
     const std::string launch = "launch " + gpu + " Contend 2x8\n";
     EXPECT_THAT(Log(), HasSubstr(launch + launch));
-    for (const std::string& owner : kGpus) {
+    for (const std::string owner : kGpus) {
       EXPECT_EQ(Log().find("access " + gpu + " " + owner) != std::string::npos, owner != gpu);
     }
   }
@@ -138,8 +138,8 @@ TEST_F(RoundsTest, PeersEachRunTwoKernelsAndOwnTheMemoryInTurn) {
 TEST_F(RoundsTest, OneRoundOfAPairGoesBothWays) {
   Open({kGpus[0], kGpus[1]});
   EXPECT_EQ(Play({{"agents", "peers"}}).status, ATOMBURN_PASSED);
-  EXPECT_THAT(Log(), HasSubstr("access " + kGpus[0] + " " + kGpus[1]));
-  EXPECT_THAT(Log(), HasSubstr("access " + kGpus[1] + " " + kGpus[0]));
+  EXPECT_THAT(Log(), HasSubstr("access gpu:0000:01:00.0 gpu:0000:02:00.0"));
+  EXPECT_THAT(Log(), HasSubstr("access gpu:0000:02:00.0 gpu:0000:01:00.0"));
 }
 
 TEST_F(RoundsTest, HostThreadsContendWithPeers) {

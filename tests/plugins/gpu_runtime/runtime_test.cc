@@ -15,7 +15,7 @@ using testing::HasSubstr;
 
 constexpr char kDouble[] = "tests/plugins/gpu_runtime/double.so";
 
-const Source kCount{R"(
+constexpr char kCount[] = R"(
 #include "plugins/gpu_runtime/kernel/device_memory.h"
 #include "plugins/ledger/faults.h"
 using namespace atomburn;
@@ -24,7 +24,7 @@ GPU_KERNEL(Count, Parameters) {
   using A = ledger::Atomic<ledger::Op::kAdd, unsigned>;
   gpu::DeviceMemory<A, gpu::Scope::kSystem>{parameters.word}.Issue(0, {1});
   gpu::SyncWarp();
-})"};
+})";
 
 class RuntimeTest : public testing::Test {
  protected:
@@ -56,7 +56,7 @@ TEST_F(RuntimeTest, RunsAKernelOnMemoryThatCameThroughAnIpcHandle) {
   const auto stream = gpu.NewStream();
   unsigned count = 0;
   stream->Clear(memory.get(), 4);
-  stream->Launch(gpu.Load(Build(gpu, kCount), "Count"), {3, 11}, imported.get());
+  stream->Launch(gpu.Load(Build(gpu, {kCount}), "Count"), {3, 11}, imported.get());
   stream->Copy(&count, memory.get(), 4);
   stream->Wait();
   EXPECT_EQ(count, 33);
@@ -141,7 +141,7 @@ TEST_F(RuntimeTest, BothVendorsCompilersTakeTheHeadersAndExplainARejection) {
                                            {"tests/plugins/gpu_runtime/amd.so", "gfx942"}}) {
     const BackEnd* back_end = OpenBackEnd(file);
     const Compiler& compiler = back_end->compiler();
-    EXPECT_THAT(Build(compiler, architecture, kCount), testing::StartsWith("\177ELF"));
+    EXPECT_THAT(Build(compiler, architecture, {kCount}), testing::StartsWith("\177ELF"));
     EXPECT_THAT([&] { Build(compiler, architecture, {"nonsense;"}); },
                 testing::ThrowsMessage<std::runtime_error>(HasSubstr("nonsense")));
   }
