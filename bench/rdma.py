@@ -58,7 +58,8 @@ def in_guest(bench: Bench, guest: Any) -> Iterator[Row]:
     def product(owner: str, matrix: Json) -> Json:
         parts = sorted({"nic:rxe0/1", f"nic:{owner}/1"})
         config = bench.config({"plugin": "rdma", "parts": parts, "matrix": matrix})
-        command = [PROGRAM, "run", config, "--duration", f"{seconds}s", "--json", "-"]
+        # Each port of a pair spends half of its time alone.
+        command = [PROGRAM, "run", config, "--duration", f"{seconds * len(parts)}s", "--json", "-"]
         cases: list[Json] = json.loads(guest.run(command).stdout)["cases"]
         return next(case for case in cases if case["parts"] == parts)
 
@@ -72,19 +73,15 @@ def in_guest(bench: Bench, guest: Any) -> Iterator[Row]:
             wait""").stdout
         return float(table.split()[-1]) * 1e6
 
-    for owner, route in (("rxe0", "one device"), ("rxe1", "two devices")):
-        for op in VERBS_TESTS:
-            matrix = {"transport": "verbs", "op": op, "type": "u64", "pattern": "same"}
-            for name, keys, options in (
-                ("1 sender", {"senders": 1}, SAME_BATCHING),
-                ("defaults", {}, ""),
-            ):
-                yield compare(
-                    f"Soft-RoCE, {route}, {op}, {name}",
-                    partial(product, owner, matrix | keys),
-                    f"ib_atomic_bw {options}".strip(),
-                    partial(baseline, owner, op, options),
-                )
+    for owner, op in (("rxe0", "add"), ("rxe0", "cas"), ("rxe1", "add")):
+        matrix = {"transport": "verbs", "op": op, "type": "u64", "pattern": "same"}
+        for keys, options in (({"senders": 1}, SAME_BATCHING), ({}, "")):
+            yield compare(
+                f"Soft-RoCE, rxe0 to {owner}, {op}, {'1 sender' if keys else 'defaults'}",
+                partial(product, owner, matrix | keys),
+                f"ib_atomic_bw {options}".strip(),
+                partial(baseline, owner, op, options),
+            )
 
 
 def measure(bench: Bench) -> Iterator[Row]:

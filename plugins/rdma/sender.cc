@@ -20,10 +20,12 @@ Operation ToOperation(const ledger::Request<typename A::Bits>& request, size_t o
           A::kSettles && request.refresh ? Op::kExchange : A::kOp};
 }
 
+// Leaves zero, which no seal fits: the sum alone may miss a reply that never arrived.
 template <class Bits>
-Bits Read(const U8* slot) {
+Bits Take(U8* slot) {
   Bits reply;
   std::memcpy(&reply, slot, sizeof reply);
+  std::memset(slot, 0, sizeof reply);
   return reply;
 }
 
@@ -63,15 +65,16 @@ struct RemoteWord {
   Bits Perform(const Operation& operation) const {
     sender.channel.Post({&operation, 1}, sizeof(Bits), 0);
     sender.channel.Await(0);
-    return Read<Bits>(sender.replies + sender.slots.Offset(0));
+    return Take<Bits>(sender.replies + sender.slots.Offset(0));
   }
 };
 
-// Operation n goes to word n % words. Its request and its reply wait in slot n % window.
+// Operation n goes to word n % words. It and its reply wait in slot n % window.
 template <class A>
 class Pipeline {
  public:
   using Bits = typename A::Bits;
+  using Account = ledger::Account<A>;
 
   explicit Pipeline(const Sender& sender)
       : sender_(sender),
@@ -79,7 +82,7 @@ class Pipeline {
         batch_(std::clamp<size_t>(sender.depth / kBatchesInFlight, 1, kLargestBatch)),
         window_(sender.depth / batch_ * batch_),
         sink_{sender.entries, sender.agent},
-        requests_(window_),
+        operations_(window_),
         guesses_(words_) {
     accounts_.reserve(words_);
     for (U32 word = 0; word < words_; ++word) {
@@ -114,64 +117,79 @@ class Pipeline {
     // A CAS can succeed only once a reply has shown the word.
     const size_t least = 2 * std::max(words_, window_);
     while (posted_ < least || (Clock::now() < until && HasRoomToRecord())) {
-      PostBatch();
-      sender_.channel.Await(window_ - batch_);
-      SettleAllBut(sender_.channel.Poll());
+      for (size_t first = 0; first < window_; first += batch_) {
+        PostBatch(first);
+        SettleAllBut(sender_.channel.Await(window_ - batch_));
+      }
     }
-    sender_.channel.Await(0);
-    SettleAllBut(0);
+    SettleAllBut(sender_.channel.Await(0));
   }
 
   bool HasRoomToRecord() const {
-    return sender_.entries == nullptr || sender_.entries->size() + window_ < sender_.max_entries;
+    return sender_.entries == nullptr || posted_ + window_ < sender_.max_entries;
   }
 
-  void PostBatch() {
-    const size_t first = posted_ % window_;
+  void PostBatch(size_t first) {
     if (first == 0 || settled_ == posted_) aimed_ = posted_;
-    const int visit_shift = std::countr_zero(words_);
-    Operation operations[kLargestBatch];
-    for (size_t i = 0; i < batch_; ++i) {
-      const size_t number = posted_ + i;
-      const size_t word = number & (words_ - 1);
-      auto& request = requests_[first + i];
-      request = accounts_[word].Draw((number >> visit_shift) % ledger::kCycle == 0);
-      if constexpr (A::kOp == Op::kCas) Aim(request, word, number - aimed_ < words_);
-      operations[i] = ToOperation<A>(request, sender_.layout.Offset(word));
-      // The sum cannot see an old reply to an operation that changed nothing, but zero is unsealed.
-      if constexpr (A::kSealed) std::memset(Slot(first + i), 0, sizeof(Bits));
+    for (size_t i = 0; i < std::min(words_, batch_); ++i) {
+      Draw(accounts_[WordOf(posted_ + i)], posted_ + i, first + i, first + batch_);
     }
-    sender_.channel.Post({operations, batch_}, sizeof(Bits), first);
+    sender_.channel.Post({&operations_[first], batch_}, sizeof(Bits), first);
     posted_ += batch_;
   }
 
-  // A CAS cannot wait for the reply before it, so it expects that one to have succeeded. Were such
-  // a chain never broken, one sender would win for ever, so all start afresh from what they saw.
-  void Aim(ledger::Request<Bits>& request, size_t word, bool afresh) {
-    if (afresh) guesses_[word] = accounts_[word].seen();
-    ledger::Account<A>::Aim(request, guesses_[word]);
-    guesses_[word] = A::Apply(guesses_[word], request);
-  }
-
   void SettleAllBut(size_t unanswered) {
-    while (settled_ + batch_ + unanswered <= posted_) {
+    for (; settled_ + batch_ + unanswered <= posted_; settled_ += batch_) {
       const size_t first = settled_ % window_;
-      for (size_t i = 0; i < batch_; ++i) {
-        const size_t word = (settled_ + i) & (words_ - 1);
-        const Bits reply = Read<Bits>(Slot(first + i));
-        sink_(word, reply, accounts_[word].Settle(requests_[first + i], reply));
+      for (size_t i = 0; i < std::min(words_, batch_); ++i) {
+        const size_t word = WordOf(settled_ + i);
+        Settle(accounts_[word], word, first + i, first + batch_);
       }
-      settled_ += batch_;
     }
   }
 
-  U8* Slot(size_t slot) const { return sender_.replies + sender_.slots.Offset(slot); }
+  // Draw and Settle take one word's share of a batch, so that its account stays in registers.
+  //
+  // A CAS cannot wait for the reply before it, so it expects that one to have succeeded. Were such
+  // a chain never broken, one sender would win for ever, so all start afresh from what they saw.
+  void Draw(Account& __restrict account, size_t number, size_t slot, size_t end) {
+    const size_t word = WordOf(number);
+    const size_t offset = sender_.layout.Offset(word);
+    const size_t stride = words_;
+    Operation* const operations = operations_.data();
+    Bits guess = number - aimed_ < words_ ? account.seen() : guesses_[word];
+    for (size_t visit = number >> std::countr_zero(words_); slot < end; slot += stride, ++visit) {
+      auto request = account.Draw(visit % ledger::kCycle == 0);
+      if constexpr (A::kOp == Op::kCas) {
+        Account::Aim(request, guess);
+        guess = A::Apply(guess, request);
+      }
+      operations[slot] = ToOperation<A>(request, offset);
+    }
+    guesses_[word] = guess;
+  }
+
+  void Settle(Account& __restrict account, size_t word, size_t slot, size_t end) {
+    const size_t stride = words_;
+    const Operation* const operations = operations_.data();
+    U8* const replies = sender_.replies;
+    const ledger::Layout slots = sender_.slots;
+    for (; slot < end; slot += stride) {
+      const Operation& sent = operations[slot];
+      const Bits reply = Take<Bits>(replies + slots.Offset(slot));
+      const ledger::Request<Bits> request{Bits(sent.operand), Bits(sent.expected),
+                                          sent.op != A::kOp};
+      sink_(word, reply, account.Settle(request, reply));
+    }
+  }
+
+  size_t WordOf(size_t number) const { return number & (words_ - 1); }
 
   const Sender sender_;
   const size_t words_, batch_, window_;
   ledger::Recorder sink_;
-  std::vector<ledger::Account<A>> accounts_;
-  std::vector<ledger::Request<Bits>> requests_;
+  std::vector<Account> accounts_;
+  std::vector<Operation> operations_;
   std::vector<Bits> guesses_;
   size_t posted_ = 0;
   size_t settled_ = 0;

@@ -19,15 +19,15 @@ void FailToPin(const std::string& failure) {
                   failure, limit.rlim_cur / 1024));
 }
 
-void Channel::Await(size_t unanswered, Clock::duration patience) {
+size_t Channel::Await(size_t unanswered, Clock::duration patience) {
   // Yielding beside a busy thread costs a whole time slice, and an adapter answers well before.
   constexpr std::chrono::microseconds kSpin{200};
-  if (Poll() <= unanswered) return;
+  if (const size_t left = Poll(); left <= unanswered) return left;
   const Clock::time_point start = Clock::now();
   while (true) {
     // Read before the poll, so that time spent off the processor is not held against the peer.
     const Clock::duration waited = Clock::now() - start;
-    if (Poll() <= unanswered) return;
+    if (const size_t left = Poll(); left <= unanswered) return left;
     if (waited > patience) {
       throw Unreachable(
           fmt::format("no reply in {} s", std::chrono::duration<double>(patience).count()));

@@ -80,8 +80,8 @@ class Channel {
   // How many of the latest operations are unanswered. Throws if one has failed.
   virtual size_t Poll() = 0;
 
-  // Polls until no more than `unanswered` are left.
-  void Await(size_t unanswered, Clock::duration patience = kPatience);
+  // Polls until no more than `unanswered` are left, and returns how many are.
+  size_t Await(size_t unanswered, Clock::duration patience = kPatience);
   // A reply may overtake the atomic's write to the peer's memory, but a later read cannot.
   void Flush(Clock::duration patience = kPatience);
 };

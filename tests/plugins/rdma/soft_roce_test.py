@@ -183,6 +183,13 @@ def test_two_hosts_with_a_device_each_pass_and_catch_faults(atomburn, guest):
     assert "fetched" in run.report["evidence"][0]["witness"]
 
 
+def test_three_hosts_meet_in_pairs_and_then_all_together(atomburn):
+    hosts = {"hosts": "127.0.0.[1-3]", "parts": [RXE0]}
+    run = atomburn.run(atomburn.config(rdma(**ADD, transport="verbs", senders=2) | hosts))
+    assert run.code == 0, run.log
+    assert sorted(len(case["parts"]) for case in cases_with(run, "pass")) == [2, 2, 2, 3]
+
+
 @pytest.mark.parametrize("transport", TRANSPORTS)
 def test_a_memlock_limit_is_named_with_its_cure(atomburn, transport):
     config = atomburn.config(rdma(**ADD, transport=transport) | {"parts": [RXE0]})
