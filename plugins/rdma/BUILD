@@ -22,6 +22,7 @@ cc_library(
         "transport.h",
     ],
     deps = [
+        "//plugins/gpu_runtime:sysfs",
         "//plugins/ledger",
         "//third_party:verbs",
     ],

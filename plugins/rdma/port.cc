@@ -13,6 +13,8 @@
 #include <optional>
 #include <system_error>
 
+#include "plugins/gpu_runtime/sysfs.h"
+
 namespace atomburn::rdma {
 namespace {
 
@@ -45,6 +47,7 @@ Port Describe(const fs::path& adapter, const std::string& number) {
                    .model = ModelOf(adapter),
                    .serial = FirstLine(adapter / "node_guid"),
                    .firmware = FirstLine(adapter / "fw_ver"),
+                   .slot = pci.empty() ? "" : gpu::sysfs::Slot(pci),
                    .device = device,
                    .pci_bus_id = pci},
           .number = static_cast<uint8_t>(std::stoi(number)),
