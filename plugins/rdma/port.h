@@ -19,7 +19,7 @@ struct Port {
 
   // The rest is filled in by Examine.
   ibv_device_attr device{};
-  ibv_port_attr link{};
+  ibv_port_attr link{};  // NOLINT(bugprone-invalid-enum-default-initialization)
   ibv_gid_entry gid{};
   bool has_inline_replies = false;
   // Why it is not tested, where that is no defect: no cable, say. Defects are `part.problem`.

@@ -11,6 +11,8 @@
 #include <system_error>
 #include <vector>
 
+// Verbs wants unused fields zeroed, and some of its enums start at one.
+// NOLINTBEGIN(bugprone-invalid-enum-default-initialization)
 namespace atomburn::rdma {
 namespace {
 
@@ -304,3 +306,4 @@ std::unique_ptr<Endpoint> OpenVerbs(const Port& port, const Capacity& capacity,
 }
 
 }  // namespace atomburn::rdma
+// NOLINTEND(bugprone-invalid-enum-default-initialization)

@@ -14,7 +14,9 @@ Candidate Nic(const std::string& name, ibv_atomic_cap atomics = IBV_ATOMIC_HCA,
               uint8_t link_layer = IBV_LINK_LAYER_INFINIBAND) {
   return {.port = {.part = {.name = name},
                    .device = {.atomic_cap = atomics},
-                   .link = {.link_layer = link_layer}},
+                   .link = {.max_mtu = IBV_MTU_1024,
+                            .active_mtu = IBV_MTU_1024,
+                            .link_layer = link_layer}},
           .socket = "cpu:1",
           .ucx = kStandardAtomics};
 }
