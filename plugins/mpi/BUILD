@@ -1,7 +1,13 @@
 cc_library(
     name = "mpi",
-    srcs = ["world.cc"],
-    hdrs = ["world.h"],
+    srcs = [
+        "janitor.cc",
+        "world.cc",
+    ],
+    hdrs = [
+        "janitor.h",
+        "world.h",
+    ],
     visibility = ["//plugins:users"],
     deps = [
         "//plugins/api",

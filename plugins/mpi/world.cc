@@ -8,6 +8,8 @@
 #include <fstream>
 #include <string_view>
 
+#include "plugins/mpi/janitor.h"
+
 namespace atomburn::mpi {
 namespace {
 
@@ -51,6 +53,7 @@ void Leave() { MPI_Finalize(); }
 
 AtomburnGroup Join() {
   Configure();
+  const Janitor janitor;
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   Barrier();

@@ -6,6 +6,12 @@ unit_test(
 )
 
 unit_test(
+    name = "janitor_test",
+    core = False,
+    deps = ["//plugins/mpi"],
+)
+
+unit_test(
     name = "plan_test",
     core = False,
     data = ["//tests/plugins/gpu_runtime:double.so"],
