@@ -61,6 +61,10 @@ class Run {
     const auto [config, filter] =
         LoadSetup(options_, surveyor, options_.hosts.empty() ? "quick" : "rack");
     if (!options_.state_dir.empty()) store_ = Store::Own(config.state_dir, config.volatile_state);
+    if (store_.state().overview.served) {
+      throw UsageError(config.state_dir +
+                       " holds the state of `serve`; give `run` a folder of its own");
+    }
     if (!options_.listen.empty()) server_.emplace(config.listen);
     if (store_.state().overview.paused)
       spdlog::warn("this state is paused; `atomburn resume` goes on");

@@ -34,6 +34,8 @@ std::string SelftestText(const Selftest& result, const char* verdict) {
       cells.push_back(scores.contains(fault) ? CellText(scores.at(fault)) : "-");
   }
   std::vector<Strings> notes;
+  notes.reserve(result.skipped.size() + result.misses.size() + result.alarms.size() +
+                result.problems.size());
   for (const auto& [workload, why] : result.skipped)
     notes.push_back({"not run:", workload + ": " + why});
   for (const std::string& miss : result.misses) notes.push_back({"missed:", miss});

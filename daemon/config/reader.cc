@@ -58,7 +58,7 @@ Strings Reader::List(const Node& node, Parse parse) {
   for (const Node::Pointer& item : node.items) {
     At(*item, [&] {
       if (item->kind == Node::kNull) throw UsageError("this item is empty");
-      if (std::string value = parse(Text(*item)); seen.insert(value).second)
+      if (const std::string& value = parse(Text(*item)); seen.insert(value).second)
         values.push_back(value);
     });
   }

@@ -22,7 +22,7 @@ std::string StateOf(const std::string& name, const PartRecord& part, const Judge
 std::string BlameText(const Finding& finding, const Charge& charge) {
   if (!finding.open()) return "cleared at " + IsoTime(finding.cleared_time);
   if (finding.cause == Cause::kForced) return "no part: the platform does not promise this case";
-  if (charge.platform_wide) {
+  if (finding.platform_wide && !charge.things.empty()) {
     return fmt::format("this case fails on every {}, which points at the driver or platform",
                        KindOf(charge.things[0]));
   }

@@ -16,7 +16,7 @@ Assignment Assignment::For(const Workload& workload, const Site& site) {
 }
 
 void Assignment::AddCase(const Symbol& matrix, const CaseRecord& record) {
-  order.cases.push_back({matrix.text(), record.once, record.faults});
+  order.cases.push_back({matrix.text(), record.once, record.forced, record.faults});
 }
 
 }  // namespace atomburn

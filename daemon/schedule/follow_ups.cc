@@ -13,6 +13,8 @@ constexpr double kWitnessSeconds = 2;
 constexpr double kProbeSeconds = 30;
 constexpr double kIsolationSeconds = 600;
 constexpr size_t kMostProbesOffered = 32;
+// Sites that share no part with the finding show whether the whole platform fails.
+constexpr size_t kStrangers = 2;
 
 }  // namespace
 
@@ -33,21 +35,23 @@ std::optional<Assignment> FollowUps::Rerun(size_t finding, const Site& site,
 
 std::vector<Site> FollowUps::Neighbours(const Finding& finding) {
   const Site& origin = finding.site;
-  std::vector<Site> sites;
-  if (const auto rack = plan_.racks.find(origin.workload); rack != plan_.racks.end()) {
-    sites = AdoptSites(state_, rack->second.Around(origin));
-  } else {
-    for (const auto& [site, record] : state_.sites) {
-      const bool touches = std::ranges::find_first_of(site.parts, origin.parts) != site.parts.end();
-      if (site.workload == origin.workload && touches && site.parts.size() <= origin.parts.size()) {
-        sites.push_back(site);
-      }
-    }
+  const auto rack = plan_.racks.find(origin.workload);
+  const bool spans = rack != plan_.racks.end();
+  std::vector<Site> sites =
+      spans ? AdoptSites(state_, rack->second.Around(origin)) : std::vector<Site>();
+  for (auto at = state_.sites.lower_bound({origin.workload});
+       !spans && at != state_.sites.end() && at->first.workload == origin.workload; ++at) {
+    sites.push_back(at->first);
   }
   const Symbol matrix(finding.matrix);
+  size_t strangers = 0;
   std::erase_if(sites, [&](const Site& site) {
     const Cases& cases = state_.sites.at(site).cases;
-    return site == origin || !cases.contains(matrix) || !cases.at(matrix).Supported();
+    if (site == origin || site.parts.size() > origin.parts.size() || !cases.contains(matrix) ||
+        !cases.at(matrix).Supported())
+      return true;
+    const bool touches = std::ranges::find_first_of(site.parts, origin.parts) != site.parts.end();
+    return !touches && !spans && ++strangers > kStrangers;
   });
   return sites;
 }

@@ -72,20 +72,6 @@ Evidence Weigh(const std::vector<Trial>& trials) {
   return evidence;
 }
 
-bool WasCovered(const State& state, const Finding& finding) {
-  return std::ranges::any_of(state.findings, [&](const Finding& other) {
-    if (!other.open() || !other.isolation.done || IsViolation(other) != IsViolation(finding) ||
-        other.cause != finding.cause) {
-      return false;
-    }
-    const auto failed_there = [&](const Trial& trial) {
-      return trial.failures > 0 && PartSet(trial.site) == PartSet(finding.site);
-    };
-    return PartSet(other.site) == PartSet(finding.site) ||
-           std::ranges::any_of(other.isolation.trials, failed_there);
-  });
-}
-
 bool IsRepeatedIncident(const State& state, const Finding& finding) {
   uint64_t count = 0;
   for (const Finding& other : state.findings) {
@@ -106,7 +92,7 @@ std::optional<size_t> NextToIsolate(const State& state) {
       continue;
     }
     if (!blame) blame = AssignBlame(state);
-    if (!blame->charges[i].explained && !WasCovered(state, finding) &&
+    if (!blame->charges[i].explained && IsolationFor(state, finding) == nullptr &&
         (IsViolation(finding) || IsRepeatedIncident(state, finding))) {
       return i;
     }
@@ -178,6 +164,10 @@ void Conclude(Finding& finding) {
     return;
   }
   isolation.certain = explaining.size() == 1;
+  // If no one thing explains it all, several are at fault, and parts are likelier than their links.
+  if (explaining.empty() && !left.front().starts_with("link:")) {
+    std::erase_if(left, [](const std::string& thing) { return thing.starts_with("link:"); });
+  }
   isolation.suspects = explaining.empty() ? left : explaining;
   isolation.conclusion =
       fmt::format("{} {}: {}", isolation.certain ? "narrowed to" : "cannot tell between",

@@ -12,6 +12,11 @@ std::string CanonicalHost(const std::string& host) {
   return host.empty() || IsThisHost(host) ? ThisHost() : host;
 }
 
+bool AnyIsNamed(const Strings& parts, const std::string& entry) {
+  return std::ranges::any_of(parts,
+                             [&](const std::string& part) { return NamesPart(entry, part); });
+}
+
 CaseRecord Unsupported(const std::string& reason) {
   return {.reason = Symbol(reason), .outcome = Outcome::kUnsupported, .planned = true};
 }
@@ -85,7 +90,12 @@ void Planner::AddCase(const std::string& host, const Workload& workload,
   for (std::string& part : parts) part = PartOn(host, part);
   // A case without parts says why there are none, which `parts` should not hide.
   if (!parts.empty() && !KeepsWithin(parts, workload.parts)) return;
-  offered_.insert(workload.name);
+  Offer& offer = offered_[workload.name];
+  CaseRecord record = RecordOf(workload, described);
+  if (record.runnable) {
+    offer.parts.insert(parts.begin(), parts.end());
+    offer.injected |= IsInjected(workload, parts);
+  }
   // One that cannot run may stand for many points, and so lack their keys.
   static const Axes kNone;
   const Axes& stands_for = described.support == ATOMBURN_UNAVAILABLE ? workload.matrix : kNone;
@@ -93,7 +103,6 @@ void Planner::AddCase(const std::string& host, const Workload& workload,
   admitted_.insert(workload.name);
   if (++cases_ > kMaxCases) return;
 
-  CaseRecord record = RecordOf(workload, described);
   if (IsInjected(workload, parts) ||
       (!host.empty() && workload.inject.fault != ATOMBURN_FAULT_NONE)) {
     DropIfFaultCannotShow(workload.inject.fault, record);
@@ -137,26 +146,28 @@ void Planner::AddRack(const Workload& workload) {
   plan_.racks.emplace(workload.name, Rack(workload.name, workload.hosts, std::move(seats)));
 }
 
-bool Planner::Has(const std::string& entry) const {
-  return std::ranges::any_of(plan_.parts, [&](auto& part) { return NamesPart(entry, part.first); });
-}
-
 void Planner::CheckNamedParts() {
   const Strings names = KeysOf(plan_.parts);
   for (const std::string& entry : filter_.Parts()) {
-    if (Has(entry)) continue;
+    if (AnyIsNamed(names, entry)) continue;
     throw UsageError(
         fmt::format("the filter part={} matches nothing; {}", entry, Suggest(entry, names)));
   }
   for (const Workload& workload : workloads()) {
-    Strings absent;
-    std::ranges::copy_if(workload.parts, std::back_inserter(absent),
-                         [&](auto& entry) { return !Has(entry); });
-    const std::string& target = workload.inject.part;
-    if (!target.empty() && !Involves(names, target)) absent.push_back(target);
-    if (absent.empty() || workload.optional) continue;
-    plan_.gaps.push_back(fmt::format("workload '{}' names {}, which is not here; {}", workload.name,
-                                     Join(absent, " and "), Suggest(absent[0], names)));
+    const Offer offer = offered_.contains(workload.name) ? offered_.at(workload.name) : Offer();
+    const Strings used(offer.parts.begin(), offer.parts.end());
+    Strings unused = workload.optional ? Strings() : workload.parts;
+    std::erase_if(unused, [&](const std::string& entry) { return AnyIsNamed(used, entry); });
+    // Across hosts, sites are made later, from these parts.
+    const bool injected = workload.hosts.empty() ? offer.injected : IsInjected(workload, used);
+    if (!workload.inject.part.empty() && !used.empty() && !injected)
+      unused.push_back(workload.inject.part);
+    for (const std::string& entry : unused) {
+      plan_.gaps.push_back(fmt::format("workload '{}' names {}, but {}", workload.name, entry,
+                                       AnyIsNamed(names, entry) || Involves(names, entry)
+                                           ? "has no runnable case there"
+                                           : "it is not here; " + Suggest(entry, names)));
+    }
   }
 }
 

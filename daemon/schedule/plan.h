@@ -50,16 +50,22 @@ class Planner {
   Plan Finish();
 
  private:
+  // What a workload's runnable cases come to, whatever the filter says.
+  struct Offer {
+    std::set<std::string> parts;
+    bool injected = false;
+  };
+
   bool Admits(const Workload& workload, const Strings& parts) const;
   void AddRack(const Workload& workload);
   void CheckNamedParts();
   void CheckProblems();
-  bool Has(const std::string& entry) const;
 
   Filter filter_;
   Plan plan_;
   std::map<std::string, std::map<std::string, Rack::Seats>> seats_;  // By workload and host.
-  std::set<std::string> offered_, admitted_;                         // Workloads with a case.
+  std::map<std::string, Offer> offered_;                             // Workloads with a case.
+  std::set<std::string> admitted_;  // Those with one that the filter admits.
   size_t cases_ = 0;
 };
 

@@ -18,6 +18,8 @@ constexpr double kFollowUpSeconds = 120;
 constexpr double kLastMoment = 0.1;
 // While a finding is being isolated, turns are short so that probes get their parts.
 constexpr double kTurnWhileIsolating = 3;
+// With `every`, what is left of a turn that was cut short is taken up again, if it is this long.
+constexpr double kShortestRemainder = 1;
 // Keeps a job within the kernel's limit on arguments.
 constexpr size_t kMaxCasesInAJob = 4096;
 
@@ -55,6 +57,7 @@ void AddCases(Assignment& job, const SiteRecord& record, bool cover) {
 Scheduler::Scheduler(State& state, bool finite, uint64_t seed)
     : state_(state), finite_(finite), seed_(seed), follow_ups_(state, plan_) {
   state.overview.seed = seed;
+  state.overview.served |= !finite;
   if (finite) ForgetPasses(state);
 }
 
@@ -79,7 +82,7 @@ void Scheduler::Adopt(Plan plan, const Now& now) {
     slot.workload = workload;
   }
   ends_ = now.steady + plan_.config.duration;
-  last_stress_ = now.steady;
+  last_stress_ = last_next_ = now.steady;
 }
 
 void Scheduler::Activate(const std::vector<Site>& sites, const Now& now) {
@@ -158,8 +161,11 @@ bool Scheduler::IsDue(const Entry& entry, const Now& now) const {
     return false;
   if (finite_ && MustCover(slot)) return true;
   if (slot.served && !site.hosts.empty()) return false;  // It waits for the rest of its stage.
-  const double since = slot.turn_began ? now.steady - *slot.turn_began : kForever;
-  return since >= workload.every || (slot.turn_broken && since < workload.turn);
+  return PeriodIsOver(slot, now) || slot.record->turn_left > kShortestRemainder;
+}
+
+bool Scheduler::PeriodIsOver(const Slot& slot, const Now& now) {
+  return !slot.turn_began || now.steady - *slot.turn_began >= slot.workload->every;
 }
 
 bool Scheduler::IsFree(const Strings& parts, const Now& now) const {
@@ -171,7 +177,11 @@ bool Scheduler::IsFree(const Strings& parts, const Now& now) const {
 
 std::vector<Assignment> Scheduler::Next(const Now& now) {
   std::vector<Assignment> jobs;
-  if (state_.overview.paused) return jobs;
+  const double since = now.steady - std::exchange(last_next_, now.steady);
+  if (state_.overview.paused) {
+    ends_ += since;
+    return jobs;
+  }
   AdvanceTournaments(now);
   std::set<std::string> awaited;  // Parts that a more urgent job is waiting for.
   AssignFollowUps(now, awaited, jobs);
@@ -240,17 +250,17 @@ void Scheduler::AssignTurns(const Now& now, std::set<std::string>& awaited,
 Assignment Scheduler::BeginTurn(Entry& entry, size_t sharers, const Now& now) {
   auto& [site, slot] = entry;
   const Workload& workload = *slot.workload;
-  const double since = slot.turn_began ? now.steady - *slot.turn_began : kForever;
-  double turn = workload.turn;
-  if (slot.turn_broken && since < std::min(workload.every, turn)) {
-    turn -= since;
-  } else {
+  double& turn_left = slot.record->turn_left;
+  if (PeriodIsOver(slot, now) || turn_left <= kShortestRemainder) {
     slot.turn_began = now.steady;
     slot.record->last_turn = now.wall;
+    turn_left = workload.turn;
   }
+  double turn = std::min(turn_left, workload.turn);
   if (workload.window)
     turn = std::min<double>(turn, workload.window->SecondsLeft(now.second_of_day));
   if (follow_ups_.isolating()) turn = std::min(turn, kTurnWhileIsolating);
+  turn_left -= turn;
 
   // What is left is shared with the sites, and the stages, that have yet to come.
   const WorkloadRecord& record = state_.workloads.at(site.workload);
@@ -266,9 +276,6 @@ Assignment Scheduler::BeginTurn(Entry& entry, size_t sharers, const Now& now) {
   job.order.seconds = turn * workload.load;
   job.order.canaries = !finite_;
   AddCases(job, *slot.record, is_last && MustCover(slot));
-  if (workload.load < 1) {
-    for (const std::string& part : site.parts) resting_until_[part] = now.steady + turn;
-  }
   return job;
 }
 
@@ -285,7 +292,9 @@ void Scheduler::Start(Assignment job, std::vector<Assignment>& jobs) {
 
 bool Scheduler::MustStop(const Assignment& job, const Now& now) const {
   const Workload* workload = plan_.config.Find(job.site.workload);
-  return state_.overview.paused || workload == nullptr ||
+  const bool holds_up_probes = follow_ups_.isolating() && job.purpose == Assignment::kTurn &&
+                               job.order.seconds > kTurnWhileIsolating;
+  return state_.overview.paused || holds_up_probes || workload == nullptr ||
          revisions_.at(workload->name) != job.revision || !IsOpen(*workload, now);
 }
 
@@ -303,10 +312,17 @@ void Scheduler::Ended(const Assignment& job, const JobEnd& end, const Now& now) 
   if (found == slots_.end()) return;
   Slot& slot = found->second;
   slot.served |= !end.stopped;
-  slot.turn_broken = end.incident;
+  const double load = slot.workload->load;
+  const double stressed = std::min(now.steady - job.began, job.order.seconds);
+  if (end.stopped || end.incident) record.turn_left += (job.order.seconds - stressed) / load;
+  for (const std::string& part : end.stopped ? Strings() : job.site.parts) {
+    resting_until_[part] = now.steady + stressed * (1 - load) / load;
+  }
   if (end.totals.rounds > 0) slot.failures = 0;
   if (!end.incident) return;
-  slot.retry_at = now.steady + std::min(std::ldexp(kFirstBackOff, slot.failures), kLongestBackOff);
+  const double back_off = std::min(std::ldexp(kFirstBackOff, slot.failures), kLongestBackOff);
+  slot.retry_at = now.steady + back_off;
+  record.turn_left -= back_off;
   slot.failures = std::min(slot.failures + 1, 30);
 }
 
@@ -318,6 +334,7 @@ void Scheduler::Release(const Assignment& job) {
 }
 
 bool Scheduler::Finished(const Now& now) const {
+  if (state_.overview.paused) return false;
   const auto unplayed = [&](const auto& rack) {
     const WorkloadRecord& record = state_.workloads.at(rack.first);
     return record.stages_played < record.stages;

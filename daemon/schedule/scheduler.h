@@ -25,7 +25,7 @@ class Scheduler {
 
   // Jobs to start now. Each holds its parts until Release.
   std::vector<Assignment> Next(const Now& now);
-  // Whether a pause, a window or a reload has ended the job's turn.
+  // Whether a pause, a window, a reload or an isolation has ended the job's turn.
   bool MustStop(const Assignment& job, const Now& now) const;
   void Ended(const Assignment& job, const JobEnd& end, const Now& now);
   // The job's process is gone. With a hung driver that can be long after Ended, or never.
@@ -43,7 +43,7 @@ class Scheduler {
     std::optional<double> turn_began;
     double retry_at = 0;
     int failures = 0;  // Incidents in a row, with no round between.
-    bool turn_broken = false;
+
     bool served = false;
   };
   using Entry = std::pair<const Site, Slot>;
@@ -55,6 +55,7 @@ class Scheduler {
   double StressLeft(const Site& site, const Now& now) const;
   bool Wants(const Entry& entry, const Now& now) const;
   bool IsDue(const Entry& entry, const Now& now) const;
+  static bool PeriodIsOver(const Slot& slot, const Now& now);
   bool IsFree(const Strings& parts, const Now& now) const;
   void AssignFollowUps(const Now& now, std::set<std::string>& awaited,
                        std::vector<Assignment>& jobs);
@@ -72,7 +73,8 @@ class Scheduler {
   std::set<std::string> held_, stuck_;           // Parts.
   std::map<std::string, double> resting_until_;  // By part.
   size_t turns_running_ = 0;
-  double ends_ = 0;         // A finite run's duration is over then.
+  double ends_ = 0;  // A finite run's duration is over then.
+  double last_next_ = 0;
   double last_stress_ = 0;  // When a turn last ended.
 };
 

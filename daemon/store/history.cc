@@ -76,6 +76,34 @@ void AddContext(State& state, Finding& finding, double now) {
   }
 }
 
+// Two or more parts that are alike and fail alike point at their driver or platform.
+bool FailsOnEveryPart(const State& state, const Site& first, const Symbol& matrix) {
+  const std::string kind = KindOf(first.parts.front());
+  int failing = 0;
+  for (auto at = state.sites.lower_bound({first.workload});
+       at != state.sites.end() && at->first.workload == first.workload; ++at) {
+    const auto& [site, record] = *at;
+    const auto found = record.cases.find(matrix);
+    if (site.parts.size() != 1 || KindOf(site.parts[0]) != kind || found == record.cases.end() ||
+        !found->second.Supported()) {
+      continue;
+    }
+    if (found->second.outcome != Outcome::kViolation) return false;
+    ++failing;
+  }
+  return failing >= 2;
+}
+
+void NotePlatformWide(State& state, const Site& site, const std::string& matrix) {
+  if (site.parts.size() != 1 || !FailsOnEveryPart(state, site, Symbol(matrix))) return;
+  for (Finding& finding : state.findings) {
+    if (finding.open() && finding.trouble == Trouble::kViolation && finding.matrix == matrix &&
+        finding.site.workload == site.workload && finding.site.parts.size() == 1) {
+      finding.platform_wide = finding.dirty = true;
+    }
+  }
+}
+
 // Repeats are logged at powers of ten.
 void Log(const Finding& finding) {
   uint64_t count = finding.count;
@@ -96,6 +124,7 @@ void RecordRounds(State& state, const Site& site, const std::string& matrix, con
                   Cause cause, double now) {
   CaseRecord& record = TouchCase(state, site, matrix);
   record.totals += totals;
+  state.sites.at(site).worked = true;
   if (totals.rounds > totals.violations) Worsen(record, Outcome::kPass, "");
 
   OpTotals& op = Touch(state.workloads, site.workload).ops[MatrixValue(matrix, "op")];
@@ -116,6 +145,8 @@ void RecordRounds(State& state, const Site& site, const std::string& matrix, con
 
 size_t RecordFinding(State& state, Finding finding, double now) {
   CaseRecord& record = TouchCase(state, finding.site, finding.matrix);
+  const bool newly_violated =
+      finding.trouble == Trouble::kViolation && record.outcome != Outcome::kViolation;
   Worsen(record, OutcomeOf(finding.trouble), finding.message);
   if (Index(finding.trouble) < kIncidentKinds) {
     ++Touch(state.workloads, finding.site.workload).incidents.at(Index(finding.trouble));
@@ -126,8 +157,9 @@ size_t RecordFinding(State& state, Finding finding, double now) {
   if (index == state.findings.size()) {
     finding.wants_witness = finding.trouble == Trouble::kViolation && !record.once;
     AddContext(state, finding, now);
-    state.findings.push_back(std::move(finding));
+    state.findings.push_back(finding);
   }
+  if (newly_violated) NotePlatformWide(state, finding.site, finding.matrix);
   Finding& kept = state.findings[index];
   ++kept.count;
   kept.last_time = now;
@@ -139,10 +171,7 @@ size_t RecordFinding(State& state, Finding finding, double now) {
 bool RecordUnsupported(State& state, const Site& site, const std::string& matrix,
                        const std::string& reason, double now) {
   CaseRecord& record = TouchCase(state, site, matrix);
-  const auto ran = [](const auto& entry) {
-    return entry.second.totals.rounds > 0 && entry.second.outcome >= Outcome::kPass;
-  };
-  if (std::ranges::none_of(state.sites.at(site).cases, ran)) {
+  if (!state.sites.at(site).worked) {
     Worsen(record, Outcome::kUnsupported, reason);
     return false;
   }

@@ -9,7 +9,8 @@ namespace atomburn {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, workload, parts, hosts, ranks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseRecord, totals, reason, note, outcome, planned, runnable,
                                    once, forced)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteRecord, cursor, current, running, stamp, last_turn)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteRecord, cursor, current, running, stamp, last_turn,
+                                   turn_left, worked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PartRecord, identity, finder, operations, violations, incidents,
                                    stress_seconds, first_progress, last_progress, present, planned,
                                    tested, missing)
@@ -21,11 +22,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, site, rounds, failures, abandoned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Isolation, trials, seconds, done, suspects, certain, conclusion)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, trouble, cause, site, matrix, culprits, seed, message,
                                    log, plugin, command, identities, versions, first_time,
-                                   last_time, count, cleared_time, wants_witness, witness,
-                                   isolation)
+                                   last_time, count, cleared_time, platform_wide, wants_witness,
+                                   witness, isolation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Overview, machine, boot, host, config_file, seed, first_time,
                                    last_time, target_seconds, expect, gaps, missing_links, versions,
-                                   paused, expects_reboot, finished)
+                                   paused, expects_reboot, served, finished)
 
 namespace {
 

@@ -71,6 +71,8 @@ struct SiteRecord {
   bool running = false;  // Still true after a restart: it was interrupted.
   uint64_t stamp = 0;    // Sites with lower stamps have waited longer.
   double last_turn = 0;  // When it began, on the wall clock.
+  double turn_left = 0;  // What remains of that turn, if it was cut short.
+  bool worked = false;   // It has had a round since the last `clear`.
   bool dirty = true;
 
   bool AnyCase(bool (CaseRecord::*test)() const) const;
@@ -138,6 +140,7 @@ struct Finding {
   double first_time = 0, last_time = 0;
   uint64_t count = 0;
   double cleared_time = 0;
+  bool platform_wide = false;  // Its case has failed on every part of the kind.
   bool wants_witness = false;
   std::string witness;
   Isolation isolation;
@@ -157,6 +160,7 @@ struct Overview {
   Strings missing_links;  // Tested and then gone, since the last `clear`.
   std::map<std::string, std::map<std::string, std::string>> versions;  // By plugin.
   bool paused = false, expects_reboot = false;
+  bool served = false;    // It is the record of a burn-in, which no finite run may overwrite.
   bool finished = false;  // A finite run has ended.
 };
 

@@ -11,6 +11,7 @@ namespace {
 
 // In seconds.
 constexpr double kStartUp = 10;  // On top of the timeout, for loading drivers and reaching hosts.
+constexpr double kSilence = 3;
 constexpr double kTermGrace = 1;
 constexpr double kKillGrace = 2;
 
@@ -39,6 +40,16 @@ void Child::Stop(double grace) {
   Terminate(grace);
 }
 
+bool Child::IsSilent() const {
+  return phase_ == kWorking && SteadySeconds() - last_news_ > kSilence;
+}
+
+void Child::GiveUp() {
+  Stop(0);
+  End();
+  Abandon();
+}
+
 void Child::Abandon() {
   listener_ = {};
   Stop(0);
@@ -57,7 +68,9 @@ void Child::Terminate(double grace) {
   const bool at_once = grace == 0 || (order_.ranks > 1 && order_.hosts.empty());
   process_->Signal(at_once ? SIGKILL : SIGTERM);
   phase_ = at_once ? kKilled : kTerminated;
-  deadline_ = SteadySeconds() + (at_once ? kKillGrace : grace);
+  // A healthy driver can take its time to free what a worker held.
+  const double to_die = ending_.trouble ? kKillGrace : order_.timeout + kKillGrace;
+  deadline_ = SteadySeconds() + (at_once ? to_die : grace);
 }
 
 void Child::AddDescriptors(std::vector<pollfd>& descriptors) {
@@ -103,6 +116,7 @@ void Child::TakeMessage(const Message& message) {
   const double now = SteadySeconds();
   last_heard_[message.rank] = now;
   if (message.type == Message::kAlive) return;
+  last_news_ = now;
   if (phase_ == kWorking) deadline_ = now + order_.timeout;
   if (message.type == Message::kDone) {
     settled_ = true;

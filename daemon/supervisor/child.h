@@ -38,6 +38,10 @@ class Child {
   void Stop(double grace);
   // Kills it, and makes no more calls.
   void Abandon();
+  // The same, but first calls on_end, if that is still due.
+  void GiveUp();
+  // Whether it has been quiet for so long that it may be hung.
+  bool IsSilent() const;
 
   void AddDescriptors(std::vector<pollfd>& descriptors);
   // Reads what it wrote, notes its exit, and acts on its deadlines.
@@ -64,6 +68,7 @@ class Child {
   std::string output_, errors_;  // Unfinished lines.
   Ending ending_;
   std::vector<double> last_heard_;  // By rank.
+  double last_news_ = SteadySeconds();
   double deadline_;
   enum { kWorking, kTerminated, kKilled } phase_ = kWorking;
   bool settled_ = false;  // How it ends is decided.

@@ -46,7 +46,8 @@ void Supervisor::Tick(double seconds) {
 void Supervisor::Schedule(const Now& now) {
   next_schedule_ = now.steady + kScheduleEvery;
   for (const Job& job : jobs_) {
-    if (scheduler_.MustStop(job.assignment, now)) job.child->Stop(1);
+    // A silent one is left to speak or time out, lest stopping it hide a hang.
+    if (scheduler_.MustStop(job.assignment, now) && !job.child->IsSilent()) job.child->Stop(1);
   }
   std::vector<Assignment> assignments = scheduler_.Next(now);
   // First, since the start of a load is just when a weak machine goes down.
@@ -70,10 +71,7 @@ void Supervisor::Stop(double seconds) {
   const double deadline = SteadySeconds() + seconds;
   for (const Job& job : jobs_) job.child->Stop(std::min(1.0, seconds / 2));
   while (!std::ranges::all_of(jobs_, &Job::over) && SteadySeconds() < deadline) pool_.Poll(0.02);
-  for (Job& job : jobs_) {
-    job.child->Abandon();
-    if (!job.over) OnEnd(job, {.trouble = Trouble::kHang, .message = "the worker did not stop"});
-  }
+  for (const Job& job : jobs_) job.child->GiveUp();
   Commit();
 }
 
@@ -112,7 +110,7 @@ void Supervisor::OnMessage(Job& job, const Message& message) {
 void Supervisor::OnViolation(Job& job, const Message& message) {
   const Site& site = job.assignment.site;
   const std::string& matrix = job.assignment.order.cases[job.current].matrix;
-  const bool forced = state_.sites.at(site).cases.at(Symbol(matrix)).forced;
+  const bool forced = job.assignment.order.cases[job.current].forced;
   const Cause cause = forced                                 ? Cause::kForced
                       : message.fault != ATOMBURN_FAULT_NONE ? Cause::kDrill
                                                              : Cause::kReal;
@@ -140,7 +138,8 @@ void Supervisor::OnEnd(Job& job, const Ending& ending) {
     for (const uint32_t rank : ending.ranks) {
       if (!assignment.site.hosts.empty()) culprits.push_back(assignment.site.parts[rank]);
     }
-    if (culprits.empty() && !ending.blameless) culprits = assignment.site.parts;
+    const bool blameless = ending.blameless || assignment.order.cases[job.current].forced;
+    if (culprits.empty() && !blameless) culprits = assignment.site.parts;
     const AtomburnFault planted = assignment.order.inject.fault;
     const bool drill = (planted == ATOMBURN_FAULT_HANG && ending.trouble == Trouble::kHang) ||
                        (planted == ATOMBURN_FAULT_CRASH && ending.trouble == Trouble::kCrash);

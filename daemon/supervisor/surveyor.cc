@@ -47,7 +47,7 @@ Errand Describe(Planner& planner, const std::string& host,
   const auto on_end = [=, &planner](const Ending& ending) {
     planner.EndSurvey(host, plugin, ending.trouble ? Summary(ending) : "");
   };
-  return {std::move(order), {on_message, on_end}};
+  return {std::move(order), Listener{on_message, on_end}};
 }
 
 }  // namespace

@@ -5,37 +5,17 @@
 namespace atomburn {
 namespace {
 
-// Two or more parts that are alike and fail alike point at their driver or platform.
-bool FailsOnEveryPart(const State& state, const Finding& finding) {
-  const Symbol matrix(finding.matrix);
-  const std::string kind = KindOf(finding.site.parts.front());
-  int failing = 0;
-  for (auto at = state.sites.lower_bound({finding.site.workload});
-       at != state.sites.end() && at->first.workload == finding.site.workload; ++at) {
-    const auto& [site, record] = *at;
-    const auto found = record.cases.find(matrix);
-    if (site.parts.size() != 1 || KindOf(site.parts[0]) != kind || found == record.cases.end() ||
-        !found->second.Supported()) {
-      continue;
-    }
-    if (found->second.outcome != Outcome::kViolation) return false;
-    ++failing;
-  }
-  return failing >= 2;
-}
-
 Charge ChargeOf(const State& state, const Finding& finding) {
-  const Isolation& isolation = finding.isolation;
   if (!finding.open() || finding.cause == Cause::kForced) return {};
-  if (!isolation.suspects.empty()) {
-    return {isolation.suspects, isolation.certain ? Standing::kFailed : Standing::kSuspect};
+  const Isolation* isolation = IsolationFor(state, finding);
+  if (isolation != nullptr && !isolation->suspects.empty()) {
+    return {isolation->suspects, isolation->certain ? Standing::kFailed : Standing::kSuspect};
   }
   // Software crashes and hangs too, so an incident blames nothing until reruns have told parts
   // apart.
   if (finding.trouble != Trouble::kViolation || finding.culprits.empty()) return {};
-  if (finding.culprits.size() > 1) return {finding.culprits, Standing::kSuspect};
-  const bool everywhere = FailsOnEveryPart(state, finding);
-  return {finding.culprits, everywhere ? Standing::kSuspect : Standing::kFailed, false, everywhere};
+  const bool alone = finding.culprits.size() == 1 && !finding.platform_wide;
+  return {finding.culprits, alone ? Standing::kFailed : Standing::kSuspect};
 }
 
 // Evidence stays with the serial number that it was found on.
@@ -48,6 +28,21 @@ bool WasReplaced(const State& state, const Finding& finding, const std::string& 
 
 }  // namespace
 
+const Isolation* IsolationFor(const State& state, const Finding& finding) {
+  if (finding.isolation.done) return &finding.isolation;
+  if (finding.culprits.size() < 2) return nullptr;
+  for (const Finding& other : state.findings) {
+    if (other.isolation.done && other.open() && other.trouble == finding.trouble &&
+        other.cause == finding.cause && other.site.workload == finding.site.workload &&
+        std::ranges::is_permutation(other.site.parts, finding.site.parts) &&
+        std::ranges::is_permutation(other.identities, finding.identities, {}, &Part::serial,
+                                    &Part::serial)) {
+      return &other.isolation;
+    }
+  }
+  return nullptr;
+}
+
 Standing Blame::Of(const std::string& thing) const {
   const auto found = things.find(thing);
   return found == things.end() ? Standing::kOk : std::ranges::max(found->second);
@@ -59,7 +54,8 @@ Blame AssignBlame(const State& state) {
   for (const Finding& finding : state.findings) {
     const Charge& charge = blame.charges.emplace_back(ChargeOf(state, finding));
     Strings& known = failed.at(Index(finding.cause));
-    if (charge.standing == Standing::kFailed && !Contains(known, charge.things[0])) {
+    if (charge.standing == Standing::kFailed && !Contains(known, charge.things[0]) &&
+        !WasReplaced(state, finding, charge.things[0])) {
       known.push_back(charge.things[0]);
     }
   }

@@ -20,8 +20,7 @@ inline const char* Name(Standing standing) {
 struct Charge {
   Strings things;  // Parts, links or hosts.
   Standing standing = Standing::kOk;
-  bool explained = false;      // By a thing that another finding shows to have failed.
-  bool platform_wide = false;  // Its case fails on every part of the kind.
+  bool explained = false;  // By a thing that another finding shows to have failed.
 };
 
 struct Blame {
@@ -30,6 +29,10 @@ struct Blame {
 
   Standing Of(const std::string& thing) const;
 };
+
+// The finished isolation that speaks for a finding: that of one on the same parts in the same
+// workload. Null if there is none.
+const Isolation* IsolationFor(const State& state, const Finding& finding);
 
 Blame AssignBlame(const State& state);
 

@@ -25,6 +25,12 @@ void ReopenCases(State& state, const Site& site) {
   }
 }
 
+const Strings& HeldAgainst(const Finding& finding, const Charge& charge) {
+  // Stress under a check that did not work proves nothing.
+  if (finding.trouble == Trouble::kMissedCanary) return finding.site.parts;
+  return charge.things.empty() ? finding.culprits : charge.things;
+}
+
 // Closes the findings that `chosen` picks, and returns the things that they were held against.
 template <class Chosen>
 std::set<std::string> CloseFindings(State& state, double now, Chosen chosen) {
@@ -33,8 +39,7 @@ std::set<std::string> CloseFindings(State& state, double now, Chosen chosen) {
   std::set<Site> sites;
   for (size_t i = 0; i < state.findings.size(); ++i) {
     Finding& finding = state.findings[i];
-    const Strings& against =
-        blame.charges[i].things.empty() ? finding.culprits : blame.charges[i].things;
+    const Strings& against = HeldAgainst(finding, blame.charges[i]);
     if (!finding.open() || !chosen(finding, against)) continue;
     finding.cleared_time = now;
     finding.dirty = true;
@@ -56,7 +61,7 @@ void Clear(State& state, const std::string& thing, double now) {
       CloseFindings(state, now, [&](const Finding&, const Strings& against) {
         return thing.empty() || Contains(against, thing);
       });
-  if (!thing.empty()) repaired = {thing};
+  if (!thing.empty()) repaired.insert(thing);
   std::erase_if(state.overview.missing_links, [&](const std::string& link) {
     return thing.empty() || link == thing || IsPartOf(thing, link);
   });
@@ -66,6 +71,7 @@ void Clear(State& state, const std::string& thing, double now) {
     part.missing = false;
     part.tested &= part.present;
     RestartPart(state, name);
+    for (auto& [site, record] : state.sites) record.worked &= !Contains(site.parts, name);
   }
 }
 

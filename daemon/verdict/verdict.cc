@@ -14,24 +14,33 @@ struct Survey {
   std::set<std::string> supported_workloads;
   std::map<std::string, Symbol> why_not;               // By workload.
   std::map<std::string, std::set<std::string>> peers;  // Has every part with a supported case.
+  std::set<std::string> stressed;  // Parts with one that is more than a fixed check.
+  bool all_met = true;             // Until then, a part's cases may lie in a later stage.
+
+  bool Tests(const std::string& name, const PartRecord& part) const {
+    return part.planned && (!all_met || peers.contains(name));
+  }
 };
 
 Survey CountCases(const State& state, Judgement& judgement) {
   Survey survey;
   for (const auto& [name, workload] : state.workloads) {
-    if (workload.planned) judgement.workloads[name];
+    if (!workload.planned) continue;
+    judgement.workloads[name];
+    survey.all_met &= workload.stages_played >= workload.stages;
   }
   for (const auto& [site, record] : state.sites) {
     if (record.running) judgement.busy.insert(site.parts.begin(), site.parts.end());
     const auto coverage = judgement.workloads.find(site.workload);
     if (coverage == judgement.workloads.end()) continue;
-    bool supported = false;
+    bool supported = false, stresses = false;
     Symbol why_not;
     for (const auto& [matrix, each] : record.cases) {
       if (!each.planned) continue;
       ++coverage->second[Index(each.outcome)];
       ++judgement.coverage[Index(each.outcome)];
       supported |= each.Supported();
+      stresses |= each.Supported() && !each.once;
       if (why_not.empty()) why_not = each.reason;
     }
     if (!supported) {
@@ -39,6 +48,7 @@ Survey CountCases(const State& state, Judgement& judgement) {
       continue;
     }
     survey.supported_workloads.insert(site.workload);
+    if (stresses) survey.stressed.insert(site.parts.begin(), site.parts.end());
     for (const std::string& part : site.parts) {
       std::set<std::string>& peers = survey.peers[part];
       if (!site.hosts.empty()) continue;
@@ -50,16 +60,16 @@ Survey CountCases(const State& state, Judgement& judgement) {
   return survey;
 }
 
-void CheckExpectations(const State& state, Survey& survey, Judgement& judgement) {
+void CheckExpectations(const State& state, const Survey& survey, Judgement& judgement) {
   // This host is held to every expectation, and others to those of kinds that are tested there.
   std::map<std::string, std::map<std::string, uint64_t>> hosts_by_kind;
   std::map<std::string, uint64_t> fewest_peers;
   for (const auto& [name, part] : state.parts) {
     const bool local = LocalName(name) == name;
-    const bool tested = part.planned && (!local || survey.peers.contains(name));
+    const bool tested = survey.Tests(name, part);
     if (part.present) hosts_by_kind[KindOf(name)][local ? "" : HostOf(name)] += tested;
     if (!tested || !local) continue;
-    const uint64_t peers = survey.peers[name].size();
+    const uint64_t peers = survey.peers.contains(name) ? survey.peers.at(name).size() : 0;
     uint64_t& fewest = fewest_peers.try_emplace(KindOf(name) + "_peers", peers).first->second;
     fewest = std::min(fewest, peers);
   }
@@ -125,19 +135,24 @@ void CheckPlan(const State& state, Survey& survey, Strings& reasons) {
   if (survey.supported_workloads.empty()) reasons.emplace_back("nothing can run here");
 }
 
-// Returns whether every runnable case has had a round.
-bool CheckReach(const State& state, Judgement& judgement) {
-  const bool ended = state.overview.finished;
-  const uint64_t unreached = judgement.coverage[Index(Outcome::kUnreached)];
-  if (ended && unreached > 0)
-    judgement.reasons.push_back(fmt::format("cases not reached: {}", unreached));
-  bool all_met = true;
-  for (const auto& [name, workload] : state.workloads) {
-    if (!workload.planned || workload.stages_played >= workload.stages) continue;
-    all_met = false;
-    if (ended) judgement.reasons.push_back(fmt::format("not all hosts of '{}' have met", name));
+void CheckStress(const State& state, const Survey& survey, Judgement& judgement) {
+  std::optional<double> least;
+  std::map<std::string, bool> hosts_tested;
+  for (const auto& [name, part] : state.parts) {
+    if (part.planned) hosts_tested[HostOf(name)] |= survey.Tests(name, part);
+    if (!survey.Tests(name, part)) continue;
+    least = std::min(least.value_or(part.stress_seconds), part.stress_seconds);
+    if (state.overview.served && state.overview.target_seconds > part.stress_seconds &&
+        survey.all_met && !survey.stressed.contains(name)) {
+      judgement.reasons.push_back(name +
+                                  " has only fixed checks, which do not count towards `duration`");
+    }
   }
-  return unreached == 0 && all_met;
+  judgement.stress_seconds = least.value_or(0);
+  for (const auto& [host, tested] : hosts_tested) {
+    if (!tested)
+      judgement.reasons.push_back("every case on " + host + " turned out to be unsupported");
+  }
 }
 
 }  // namespace
@@ -151,14 +166,14 @@ Judgement Judge(const State& state) {
   CheckExpectations(state, survey, judgement);
   judgement.lacks_hardware = judgement.reasons.size() > found;
   if (!state.store_problem.empty()) judgement.reasons.push_back(state.store_problem);
-  const bool reached = CheckReach(state, judgement);
+  CheckStress(state, survey, judgement);
 
-  std::optional<double> least;
-  for (const auto& [name, part] : state.parts) {
-    if (!part.planned || (LocalName(name) == name && !survey.peers.contains(name))) continue;
-    least = std::min(least.value_or(part.stress_seconds), part.stress_seconds);
+  const uint64_t unreached = judgement.coverage[Index(Outcome::kUnreached)];
+  const bool reached = unreached == 0 && survey.all_met;
+  if (state.overview.finished && !reached) {
+    judgement.reasons.push_back(unreached > 0 ? fmt::format("cases not reached: {}", unreached)
+                                              : "not all hosts have met");
   }
-  judgement.stress_seconds = least.value_or(0);
   const double target = state.overview.target_seconds;
   const bool enough = state.overview.finished || (target > 0 && judgement.stress_seconds >= target);
 

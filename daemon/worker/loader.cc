@@ -55,7 +55,7 @@ const AtomburnPlugin& LoadPlugin(const std::string& file) {
     RefuseIfAStrangerOwns(path);
   }
   // Whoever can replace the program has our rights already.
-  const std::string trusted = ProgramPath();
+  const std::string& trusted = ProgramPath();
   for (auto above = real.parent_path().parent_path();
        above != "/" && !trusted.starts_with(above.string() + "/"); above = above.parent_path()) {
     RefuseIfOthersCanWrite(above, true);

@@ -24,7 +24,7 @@ struct Totals {
 
 struct OrderedCase {
   std::string matrix;
-  bool once = false;
+  bool once = false, forced = false;
   uint32_t faults = 0;  // Those that a selftest plants.
 };
 

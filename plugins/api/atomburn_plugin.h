@@ -134,7 +134,8 @@ inline std::vector<const char*> Pointers(const std::vector<std::string>& strings
 template <class Implementation>
 class Adapter {
  public:
-  static constexpr AtomburnPlugin Table(const char* help, const Key* keys, size_t key_count) {
+  static constexpr AtomburnPlugin Table(const char* help, const Key* keys,
+                                        size_t key_count) noexcept {
     return {ATOMBURN_ABI_VERSION, help, keys, key_count, Discover, Plan, Join, Start, Run, Finish};
   }
 

@@ -123,6 +123,30 @@ TEST_F(Schedule, PauseFreesThePartsUntilResume) {
   EXPECT_GT(sim.StressOf("gpu:0"), kHour);
 }
 
+TEST_F(Schedule, ATurnThatWasCutShortGoesOnAtOnceAndNoLonger) {
+  Simulation sim(One("turn: 6h, every: 24h, load: 50%"));
+  sim.Run(kMinute);
+  CarryOut({"pause"}, sim.state, sim.wall);
+  sim.Run(kMinute);
+  CarryOut({"resume"}, sim.state, sim.wall);
+  sim.Run(kHour);
+  sim.Restart();
+  EXPECT_GT(sim.StressOf("gpu:0"), kHour);
+  sim.Run(20 * kHour);
+  EXPECT_THAT(sim.StressOf("gpu:0"), DoubleNear(3 * kHour, 1));
+}
+
+TEST_F(Schedule, APauseDoesNotCountTowardsAFiniteRun) {
+  Simulation sim(One("turn: 1m", "duration: 1h"), {}, true);
+  sim.Run(kMinute);
+  CarryOut({"pause"}, sim.state, sim.wall);
+  sim.Run(kDay);
+  EXPECT_FALSE(sim.Finished());
+  CarryOut({"resume"}, sim.state, sim.wall);
+  sim.Run(kDay);
+  EXPECT_THAT(sim.StressOf("gpu:0"), DoubleNear(kHour, kMinute));
+}
+
 TEST_F(Schedule, AReloadStopsOnlyTheWorkloadsThatChanged) {
   const std::string kept = "workloads: [{name: a, plugin: gpu, turn: 1h, parts: gpu:0}, ";
   Simulation sim(kept + "{name: b, plugin: gpu, turn: 1h, parts: gpu:1}]", {.parts = 2});

@@ -102,6 +102,58 @@ TEST(Verdict, AReplacementInheritsNeitherAPassNorAFailure) {
   EXPECT_EQ(sim.verdict(), Verdict::kFail);
 }
 
+TEST(Verdict, AReplacementIsNotBlamedForALinkBecauseItsPredecessorFailed) {
+  Simulation sim(kPairs, {.parts = 4});
+  Break(sim, "gpu:0");
+  sim.Run(5 * kMinute);
+  sim.machine.serial = "second";
+  sim.Restart();
+  RecordFinding(sim.state, {.site = {"a", {"gpu:0", "gpu:1"}}, .culprits = {"gpu:0", "gpu:1"}}, 1);
+  EXPECT_THAT(With(sim, Standing::kFailed), IsEmpty());
+}
+
+TEST(Verdict, ClearRestartsEverySuspectAndWhatABrokenCheckWatched) {
+  for (const Trouble trouble : {Trouble::kViolation, Trouble::kMissedCanary}) {
+    Simulation sim(kPairs, {.parts = 2});
+    sim.Run(2 * kHour);
+    const Site site{"a", {"gpu:0", "gpu:1"}};
+    RecordFinding(
+        sim.state,
+        {trouble, Cause::kReal, site, "", trouble == Trouble::kViolation ? site.parts : Strings()},
+        1);
+    Ask(sim, {"clear", "gpu:0"});
+    EXPECT_EQ(sim.StressOf("gpu:1"), 0);
+  }
+}
+
+TEST(Verdict, PartsThatWorkedTogetherInAnEarlierRunCannotTurnUnsupported) {
+  Simulation sim(kPairs, {.parts = 2}, true);
+  sim.Run(2 * kHour);
+  sim.Restart();
+  EXPECT_TRUE(
+      RecordUnsupported(sim.state, {"a", {"gpu:0", "gpu:1"}}, "agents=pairs op=add", "", 1));
+  EXPECT_EQ(sim.verdict(), Verdict::kIncomplete);
+}
+
+TEST(Verdict, AHostThatReachedNoOtherIsNoPass) {
+  Simulation sim("workloads: [{name: a, plugin: gpu, hosts: 'n[1-3]'}]", {}, true);
+  sim.Run(kHour);
+  for (auto& [site, record] : sim.state.sites) {
+    if (Involves(site.parts, "host:n3"))
+      record.cases.begin()->second.outcome = Outcome::kUnsupported;
+  }
+  EXPECT_THAT(Judge(sim.state).reasons,
+              ElementsAre("every case on n3 turned out to be unsupported"));
+}
+
+TEST(Verdict, ADrillThatWouldPlantNothingIsNoPass) {
+  const Simulation sim(
+      "workloads: [{name: a, plugin: gpu, parts: gpu:0, inject: {fault: lost, part: gpu:1}}]",
+      {.parts = 2});
+  EXPECT_THAT(Judge(sim.state).reasons,
+              ElementsAre(HasSubstr("names gpu:1, but has no runnable case")));
+}
+
 TEST(Verdict, APartThatFailsEveryRoundOfEveryCaseKeepsFewFindingsAndTheFirst) {
   State state;
   const Site site{"a", {"gpu:0"}};
@@ -136,7 +188,11 @@ TEST(Verdict, ACaseThatFailsOnEveryPartPointsAtThePlatform) {
   sim.violation_chance = [](const Site&) { return 1; };
   sim.Run(5 * kMinute);
   EXPECT_THAT(With(sim, Standing::kFailed), IsEmpty());
-  EXPECT_TRUE(AssignBlame(sim.state).charges.at(0).platform_wide);
+  EXPECT_TRUE(sim.state.findings.at(0).platform_wide);
+  sim.violation_chance = [](const Site&) { return 0; };
+  Ask(sim, {"clear", "gpu:0"});
+  sim.Reload("workloads: [{name: a, plugin: gpu, matrix: {op: min}}]");
+  EXPECT_THAT(With(sim, Standing::kSuspect), ElementsAre("gpu:1", "gpu:2"));
 }
 
 class Isolating : public testing::TestWithParam<std::tuple<const char*, double>> {};
@@ -164,9 +220,17 @@ TEST(Isolation, BlamesNoHealthyPartWhenTwoAreAtFault) {
     return Involves(site.parts, "gpu:1") || Involves(site.parts, "gpu:4");
   };
   sim.Run(kHour / 2);
-  EXPECT_THAT(With(sim, Standing::kFailed), testing::IsSubsetOf({"gpu:1", "gpu:4"}));
-  for (const char* part : {"gpu:1", "gpu:4"})
-    EXPECT_NE(AssignBlame(sim.state).Of(part), Standing::kOk);
+  EXPECT_THAT(KeysOf(AssignBlame(sim.state).things), ElementsAre("gpu:1", "gpu:4"));
+}
+
+TEST(Isolation, GoesOnWhereAnotherWorkloadCouldNotTell) {
+  Simulation sim(
+      "workloads: [{name: a, plugin: gpu, parts: [gpu:0, gpu:1], matrix: {agents: pairs}},"
+      " {name: b, plugin: gpu, turn: 2m, matrix: {agents: pairs}}]",
+      {.parts = 4});
+  Break(sim, "link:gpu:0+gpu:1");
+  sim.Run(20 * kMinute);
+  EXPECT_THAT(KeysOf(AssignBlame(sim.state).things), ElementsAre("link:gpu:0+gpu:1"));
 }
 
 TEST(Isolation, CannotTellFromAFaultThatDoesNotRecur) {

@@ -90,6 +90,22 @@ def test_a_second_daemon_is_refused(atomburn):
     assert same_port.returncode == 2 and "already in use" in same_port.stderr
 
 
+def test_a_short_run_cannot_turn_a_burn_in_into_a_pass(atomburn):
+    config = described.config(atomburn, described.workload(), duration="72h")
+    atomburn.serve(config).stop()
+    assert atomburn.on_state("run", config, "--duration", "1ms").returncode == 2
+    assert stored(atomburn)["verdict"] == "running"
+
+
+def test_a_pause_does_not_hide_a_hang(atomburn):
+    hung = described.workload(matrix={"does": "hang"}, timeout="10s")
+    daemon = atomburn.serve(described.config(atomburn, hung))
+    wait_for(lambda: children_of(daemon.process.pid))
+    time.sleep(5)
+    atomburn.on_state("pause")
+    wait_for(lambda: daemon.metric("incidents_total", kind="hang"))
+
+
 def test_a_missed_canary_makes_the_verdict_incomplete_and_blames_no_part(atomburn):
     blind = described.workload(matrix={"does": "no-check"})
     daemon = atomburn.serve(described.config(atomburn, blind))
