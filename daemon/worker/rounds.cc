@@ -15,7 +15,7 @@ namespace {
 
 // All in seconds.
 constexpr double kShortestRound = 0.01;
-constexpr double kLongestRound = 0.05;
+constexpr double kLongestRound = 0.1;
 constexpr double kLongestVisit = 2;
 constexpr double kBriefRound = 0.002;  // For canaries and selftests, which need no volume.
 constexpr double kLongestRetry = 0.25;

@@ -51,6 +51,10 @@ class Shaper {
     }
     const auto on_first = std::ranges::count(routes, routes[0].gpu, &Route::gpu);
     neighbours_ = on_first * wish.kernels_each;
+    // Only for a kernel that is alone: on a GPU that holds fewer, some blocks just start late.
+    const bool dense =
+        wide_ && variant.kind.bytes == 4 && !loops_ && !variant.own_words() && kernels_ == 1;
+    unit_threads_ = U64{gpu_.max_threads} * (dense ? kDenseBlocks : 1);
   }
 
   Shape Make() const {
@@ -75,12 +79,12 @@ class Shaper {
  private:
   // For one kernel.
   U64 Budget() const {
-    const U64 full = U64{gpu_.units} * gpu_.max_threads / neighbours_;
+    const U64 full = gpu_.units * unit_threads_ / neighbours_;
     const U64 wide_threads = reach_.wide_threads / (loops_ ? kWideRivals : 1);
     return std::min(full, (wide_ ? wide_threads : reach_.threads) / kernels_);
   }
 
-  // A full GPU gets some 64 KiB of words, the least that keeps every cache slice busy.
+  // A full GPU gets 64 KiB of words or more, the least that keeps every cache slice busy.
   U64 WideWords(U64 threads, U64 parties) const {
     const U64 rivals = kWideRivals * (loops_ ? 1 : variant_.kind.bytes / 4);
     return DivideUp(threads, DivideUp(rivals, parties) * group_) * group_;
@@ -101,7 +105,7 @@ class Shaper {
 
   // For one kernel, if those on its GPU are to run side by side.
   U64 ResidentBlocks(U64 threads) const {
-    const U64 in_unit = gpu_.max_threads / (DivideUp(threads, gpu_.warp) * gpu_.warp);
+    const U64 in_unit = unit_threads_ / (DivideUp(threads, gpu_.warp) * gpu_.warp);
     return gpu_.units * std::min(in_unit, kMostBlocksInUnit) / neighbours_;
   }
 
@@ -167,7 +171,8 @@ class Shaper {
   bool loops_, wide_;
   U64 group_;
   Reach reach_ = kOwnMemory;
-  U64 neighbours_;  // Kernels on one GPU.
+  U64 neighbours_;        // Kernels on one GPU.
+  U64 unit_threads_ = 0;  // On one multiprocessor.
 };
 
 }  // namespace

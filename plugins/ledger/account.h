@@ -3,7 +3,7 @@
 // An atomic takes a word from its reply `old` to new = op(old, operand). If all were atomic, each
 // value that was put in was taken out exactly once, but for the last, so over all agents
 //
-//   sum of Mix(new) - Mix(old)  ==  Mix(final) - Mix(initial)   (mod 2^64)
+//   sum of Weight(new) - Weight(old)  ==  Weight(final) - Weight(initial)   (mod 2^64)
 #ifndef PLUGINS_LEDGER_ACCOUNT_H_
 #define PLUGINS_LEDGER_ACCOUNT_H_
 
@@ -25,8 +25,8 @@ struct Tally {
   U64 receipts;  // The round's nonce, which no agent that did not run can give.
   U64 answers;   // KnownAnswer.
   U64 operations, attempted, effective, contended;
-  U64 bad_replies;     // Replies that the word cannot have held.
-  U64 bad_reply;       // One of them.
+  U64 bad_replies;     // Agents that got a reply which the word cannot have held.
+  U64 bad_reply;       // One such reply.
   U64 bad_neighbours;  // Bytes beside the words that changed under their one writer.
   U64 planted;
 
@@ -68,8 +68,10 @@ class Account {
   LEDGER_INLINE constexpr Account(const Terms& terms, U32 first_word, U32 agent)
       : bound_(Bits(A::kCounts ? terms.limit : terms.float_mask)), name_(agent + 1) {
     for (int lane = 0; lane < kLanes; ++lane) {
-      key_[lane] = WordKey(terms.seed, first_word + lane);
-      random_[lane] = Bits(Derive(key_[lane], agent));
+      const U64 key = WordKey(terms.seed, first_word + lane);
+      key_[lane] = Bits(key);
+      random_[lane] = Bits(Derive(key, agent));
+      bad_reply_[lane] = NoBadReply(lane);
     }
   }
 
@@ -92,10 +94,12 @@ class Account {
   LEDGER_INLINE constexpr Bits Settle(const Request<Bits>& request, Bits reply, int lane = 0) {
     const Bits left = A::Apply(reply, request);
     const bool changed = left != reply;
-    share_[lane] += Mix(left, key_[lane]) - Mix(reply, key_[lane]);
+    share_[lane] += Weight(left, key_[lane]) - Weight(reply, key_[lane]);
     ++operations_[lane];
     if (A::kSettles && request.refresh) {
       ++refreshes_[lane];
+    } else if (A::kAlwaysChanges) {
+      ++effective_[lane];
     } else {
       CountUnequal(effective_[lane], left, reply);
     }
@@ -110,7 +114,7 @@ class Account {
         written_[lane] = changed ? left : written;
       }
       const Bits earlier = bad_reply_[lane];
-      bad_replies_[lane] += bad;
+
       bad_reply_[lane] = bad ? reply : earlier;
     }
     return left;
@@ -124,16 +128,22 @@ class Account {
             KnownAnswer<A>(terms.known_answer_seed), operations_[lane],
             operations_[lane] - refreshes_[lane], effective_[lane],
             // The first reply is a surprise even to an agent that is alone.
-            surprises_[lane] - (surprises_[lane] > 0), bad_replies_[lane], bad_reply_[lane], 0, 0};
+            surprises_[lane] - (surprises_[lane] > 0), bad_reply_[lane] != NoBadReply(lane),
+            bad_reply_[lane], 0, 0};
   }
 
  private:
   // Columns of one width make for full vectors, while a GPU is short of registers.
   using Count = typename BitsOfSize<kLanes == 1 ? 4 : sizeof(Bits)>::Type;
 
+  // Sealed and in no agent's name, so never bad.
+  LEDGER_INLINE constexpr Bits NoBadReply(int lane) const { return A::Seal(0, key_[lane]); }
+
   LEDGER_INLINE constexpr Bits Operand(int lane) {
     if constexpr (A::kCounts) return bound_;
-    constexpr Bits kMultiplier = Bits(A::kWidth == 64 ? 6364136223846793005ULL : 2891336453U);
+    // A named value has room for 32 random bits only.
+    constexpr Bits kMultiplier =
+        Bits(A::kWidth == 64 && !A::kNamed ? 6364136223846793005ULL : 2891336453U);
     const Bits random = random_[lane] = random_[lane] * kMultiplier + 1;
     // The low bits of a linear congruential generator are poor, unless a seal replaces them.
     const Bits bits = A::kReplaces ? random : random ^ random >> A::kWidth / 2;
@@ -142,28 +152,27 @@ class Account {
     } else if constexpr (A::kFloat) {
       // Compilers merge a warp's adds, which changes the rounding unless every sum is exact. So
       // this agent's running total moves about within [0, bound_].
-      const U32 step = U32(bits) & U32(bound_);
-      const U32 total = (total_[lane] + step + (step == 0)) & U32(bound_);
+      const U32 total = (total_[lane] + (U32(bits) | 1)) & U32(bound_);
       const int change = int(total) - int(total_[lane]);
       total_[lane] = total;
       return BitCast<Bits>(typename A::Value(A::kOp == Op::kAdd ? change : -change));
     } else {
-      return bits + (bits == 0);
+      return bits > 1 ? bits : 1;
     }
   }
 
-  U64 key_[kLanes] = {};
   U64 share_[kLanes] = {};
+  Bits key_[kLanes] = {};
   Bits random_[kLanes] = {};
   Bits seen_[kLanes] = {};
   Bits written_[kLanes] = {};
-  Bits bad_reply_[kLanes] = {};
+  Bits bad_reply_[kLanes] = {};  // NoBadReply until there is one.
   U32 total_[kLanes] = {};
   Count operations_[kLanes] = {};
   Count refreshes_[kLanes] = {};
   Count effective_[kLanes] = {};
   Count surprises_[kLanes] = {};
-  Count bad_replies_[kLanes] = {};
+
   Bits bound_ = 0;
   U32 name_ = 0;
 };

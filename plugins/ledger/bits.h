@@ -39,16 +39,16 @@ LEDGER_INLINE constexpr To BitCast(From from) {
   return __builtin_bit_cast(To, from);
 }
 
-template <class Bits>
-LEDGER_INLINE constexpr Bits Parity(Bits x) {
-#if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
-  if (!__builtin_is_constant_evaluated()) return __popc(U32(x) ^ U32(U64(x) >> 32)) & 1;
+// Left to itself, NVIDIA's compiler multiplies in 64 bits, and adds in the zero high halves.
+LEDGER_INLINE constexpr U64 MultiplyWide(U32 a, U32 b) {
+#ifdef __CUDACC_RTC__
+  if (!__builtin_is_constant_evaluated()) {
+    U64 product = 0;
+    asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+    return product;
+  }
 #endif
-  // Spelt out, because a CPU's own instruction has no vector form.
-  constexpr Bits kNibbles = ~Bits(0) / 15;
-  x ^= x >> 1;
-  x ^= x >> 2;
-  return (x & kNibbles) * kNibbles >> (8 * sizeof x - 4) & 1;
+  return U64(a) * b;
 }
 
 // count += a != b. NVIDIA's compiler would spend a third instruction on it.
@@ -59,14 +59,28 @@ LEDGER_INLINE constexpr void CountUnequal(Count& count, Bits a, Bits b) {
     asm("{ .reg .pred p; setp.ne.u32 p, %1, %2; @p add.u32 %0, %0, 1; }"
         : "+r"(count)
         : "r"(a), "r"(b));
-    return;
+  } else {
+    asm("{ .reg .pred p; setp.ne.u64 p, %1, %2; @p add.u32 %0, %0, 1; }"
+        : "+r"(count)
+        : "l"(a), "l"(b));
   }
-#endif
+#else
   count += a != b;
+#endif
 }
 
-// A bijection, so two different values never weigh the same. It ends in a shift because a final
-// multiplication would factor out of the sum and add nothing.
+// What a value counts for in the ledger's sum. Each half is keyed and spread over 64 bits, and the
+// product of the result's halves is non-linear in both. On a GPU that is three instructions for a
+// 32-bit value and key, where Mix takes seven and would set the pace.
+template <class Bits>
+LEDGER_INLINE constexpr U64 Weight(Bits value, Bits key) {
+  const U64 keyed = value ^ key;
+  U64 spread = MultiplyWide(U32(keyed), 0x9e3779b1U);
+  if constexpr (sizeof(Bits) == 8) spread += MultiplyWide(U32(keyed >> 32), 0xc2b2ae3dU);
+  return MultiplyWide(U32(spread), U32(spread >> 32));
+}
+
+// A bijection, for seeds, keys and patterns.
 LEDGER_INLINE constexpr U64 Mix(U64 value, U64 key) {
   U64 x = (value ^ key) * 0x9e3779b97f4a7c15ULL;
   x = (x ^ (x >> 32)) * 0xd6e8feb86659fd93ULL;

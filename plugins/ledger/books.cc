@@ -120,15 +120,15 @@ std::string Books::Absentees(std::span<const Tally> tallies) const {
 }
 
 std::string Books::AuditWord(size_t word, U64 final, const Tally& tally) const {
-  const U64 key = WordKey(round_.seed, word);
+  const U64 key = WordKey(round_.seed, word) & ~0ULL >> (64 - 8 * kind_.bytes);
   const U64 initial = Initial(word);
   std::vector<std::string> findings;
-  if (tally.share != Mix(final, key) - Mix(initial, key)) {
+  if (tally.share != Weight(final, key) - Weight(initial, key)) {
     findings.push_back(fmt::format("the replies to {} operations do not lead from {:#x} to {:#x}",
                                    tally.operations, initial, final));
   }
   if (tally.bad_replies > 0) {
-    findings.push_back(fmt::format("{} replies, such as {:#x}, are values that it did not hold",
+    findings.push_back(fmt::format("{} agents got a value that it did not hold, such as {:#x}",
                                    tally.bad_replies, tally.bad_reply));
   }
   if (tally.answers != kind_.known_answer * accounts_[word]) {

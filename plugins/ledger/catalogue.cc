@@ -28,7 +28,8 @@ constexpr std::optional<Kind> MakeKind() {
                 .settles = A::kSettles,
                 .known_answer = KnownAnswer<A>(kKnownAnswerSeed),
                 .seal = [](U64 bits, U64 key) -> U64 {
-                  return A::Seal(A::WithName(static_cast<A::Bits>(bits), 0), key);
+                  return A::Seal(
+                      A::WithName(static_cast<A::Bits>(A::kNamed ? bits >> 32 : bits), 0), key);
                 }};
   }
 }

@@ -8,6 +8,8 @@ namespace atomburn::ledger {
 namespace {
 
 constexpr size_t kBatchesBetweenClocks = 64;
+// Plain traffic moves a cache line twice, which is dear where cores lie far apart.
+constexpr size_t kBatchesBetweenChurns = 16;
 
 #ifdef __x86_64__
 #define WITH_WIDE_VECTORS __attribute__((target("avx512f,avx512dq,avx512vl,avx512bw,bmi2")))
@@ -82,7 +84,7 @@ class Shift {
       HostMemory<A> memory = MemoryOf(group);
       recorder_.first_word = group * kLanes;
       Contend<kHostBatch / kLanes>(memory, &accounts_[group], sink);
-      if (agent_.churn_offset != 0) {
+      if (agent_.churn_offset != 0 && left % kBatchesBetweenChurns == 0) {
         bad_neighbours_ += Churn(agent_.region + agent_.churn_offset, guard);
       }
       group = group + 1 == groups ? 0 : group + 1;

@@ -33,6 +33,8 @@ struct Atomic {
   static constexpr bool kSealed = kReplaces || kMasks;
   static constexpr bool kNamed = kReplaces && kWidth == 64;
   static constexpr bool kSettles = kCompares || kMasks;
+  // Given an operand other than zero.
+  static constexpr bool kAlwaysChanges = !kSealed && !kFloat;
   static constexpr bool kMeaningful = kCounts ? !kSigned : !kFloat || (!kMasks && kOp != Op::kXor);
 
   // The value that `request` leaves in a word that held `old`.
@@ -67,7 +69,7 @@ struct Atomic {
   // A named value is, from the top: 32 random bits, 24 bits that name its writer, the seal.
   static constexpr U32 kMaxName = (1U << 24) - 1;
   LEDGER_INLINE static constexpr Bits WithName(Bits bits, U32 name) {
-    return kNamed ? Bits((U64(bits) >> 32 << 32) | name << 8) : bits;
+    return kNamed ? Bits(U64(bits) << 32 | name << 8) : bits;
   }
   LEDGER_INLINE static constexpr Bits NameIn(Bits bits) { return bits >> 8 & kMaxName; }
 
@@ -85,13 +87,14 @@ struct Atomic {
     return low | (low * ((kLow + 2) << turn) & ~kLow);
   }
 
-  // Seven keyed check bits, and one that makes the parity odd.
+  // Eight keyed check bits. The factor has no run of seven equal bits, so inverting any one bit of
+  // the value changes them; and those of zero are not zero.
   LEDGER_INLINE static constexpr Bits SealLowByte(Bits bits, U64 key) {
+    constexpr Bits kTop = Bits(1) << (kWidth - 1);
     bits &= ~Bits(0xff);
     // An exponent of x01... is no zero, subnormal, infinity or NaN.
     if constexpr (kFloat) bits = (bits & ~(Bits(1) << (kWidth - 3))) | Bits(1) << (kWidth - 4);
-    bits |= (bits ^ Bits(key)) * Bits(0x9e3779b1U) >> (kWidth - 7) << 1;
-    return bits | (Parity(bits) ^ 1);
+    return bits + ((bits * Bits(0xc2b2ae3d9e3779b1ULL) + (Bits(key) | kTop)) >> (kWidth - 8));
   }
 };
 
@@ -110,7 +113,7 @@ LEDGER_INLINE constexpr U64 KnownAnswer(U64 seed) {
   Bits word = value_from(seed);
   for (int step = 0; step < 8; ++step) {
     word = A::Apply(word, {value_from(seed >> 7), Bits(word ^ (step & 1)), false});
-    seed = Mix(word, seed);
+    seed = Mix(Weight(word, Bits(seed)), seed);
   }
   return seed;
 }

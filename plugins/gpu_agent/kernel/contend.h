@@ -11,6 +11,9 @@ namespace atomburn::gpu {
 
 constexpr bool kOwnWords = kShared || kScope == Scope::kBlock;
 
+// Longer batches pay only where the check is cheap enough to leave registers for them.
+constexpr int kSteps = (kInstrumented || A::kSealed || A::kWidth == 64 ? 1 : 2) * ledger::kCycle;
+
 // Raises this party's flag and waits, for a while, until all are up.
 LEDGER_INLINE bool Meet(const ContendParameters& p, U64 give_up) {
   if (p.parties == 1) return true;
@@ -50,15 +53,15 @@ struct Notebook {
   LEDGER_INLINE bool Full() const { return capacity > 0 && used + kLeastEntriesEach > capacity; }
 };
 
-// Keeps two atomics in flight where there would be four. 64-bit words that a warp sends back to
-// back hold up the cache, which then does a quarter fewer.
+// Keeps two atomics in flight where there would be a batch. Those that a warp sends back to back
+// hold up the cache, which then does up to a quarter fewer.
 template <class Unsigned>
 struct PacedMemory : DeviceMemory<A, kScope, Unsigned> {
   U32 zero;  // Unknown to the compiler, so that an operand seems to need an earlier reply.
   U32 last = 0, before_last = 0;
 
   LEDGER_INLINE A::Bits Issue(int lane, ledger::Request<A::Bits> request) {
-    if constexpr (A::kWidth == 64 && !kShared) request.operand |= before_last & zero;
+    if constexpr (!kShared) request.operand |= before_last & zero;
     const A::Bits reply = DeviceMemory<A, kScope, Unsigned>::Issue(lane, request);
     before_last = last;
     last = U32(reply);
@@ -76,12 +79,15 @@ LEDGER_INLINE ledger::Tally Work(const ContendParameters& p, U8* words, U32 firs
   PacedMemory<Unsigned> memory{{words + lane * p.stride, spoilable}, U32(p.ticks >> 63)};
   ledger::Account<A> account(p.terms, word, p.first_agent + thread);
   U32 bad_neighbours = 0;
-  // At least one batch. The inner loop is all that the many threads that do not churn ever see.
+  // At least one batch. The many threads that do not churn have a loop of their own.
   const auto contend = [&](auto& sink, auto more) {
+    if (!churns) {
+      do ledger::Contend<kSteps, 1>(memory, &account, sink);
+      while (more());
+      return;
+    }
     do {
-      do ledger::Contend<ledger::kCycle, 1>(memory, &account, sink);
-      while (!churns && more());
-      if (!churns) break;
+      ledger::Contend<ledger::kCycle, 1>(memory, &account, sink);
       const U32 offset = kMarginBytes + word * p.stride + p.churn_gap;
       bad_neighbours +=
           ledger::Churn(memory.word + p.churn_gap, ledger::GuardByte(p.terms.seed, offset));
@@ -156,6 +162,9 @@ LEDGER_INLINE void RunThread(const ContendParameters& p, U64* chip) {
   U8* const home = p.region + kMarginBytes + U64(first_word) * p.stride;
   const OnChip on_chip{chip, reinterpret_cast<U64*>(home), group * p.stride / 8, p.terms.seed};
 
+  // Volatile, to keep it and what it is made of out of the loop's registers.
+  ledger::Tally* const volatile slot = &p.tallies[rank / group * p.words + block_start + lane];
+
   if constexpr (kShared) on_chip.CopyIn();
   const U64 deadline = AwaitStart(p);
   U8* const words = kShared ? reinterpret_cast<U8*>(chip) + kMarginBytes : home;
@@ -165,7 +174,7 @@ LEDGER_INLINE void RunThread(const ContendParameters& p, U64* chip) {
     __syncthreads();
     tally.bad_neighbours += on_chip.CopyOut();
   }
-  p.tallies[rank / group * p.words + block_start + lane] = tally;
+  *slot = tally;
 }
 
 template <class Bits>
@@ -176,7 +185,10 @@ LEDGER_INLINE void RunSpelt(const ContendParameters& p, U64* chip) {
   RunThread<Bits>(p, chip);
 }
 
-GPU_KERNEL(Contend, ContendParameters) {
+// To saturate the cache with 32-bit atomics while checking them takes all the threads that fit.
+constexpr bool kDense = A::kWidth == 32 && kIsNative<A> && !kOwnWords && !kInstrumented;
+
+GPU_DENSE_KERNEL(Contend, ContendParameters, kDense ? kDenseBlocks : 1) {
   GPU_SHARED(U64, chip, kShared ? (kMostSharedBytes + 2 * kMarginBytes) / 8 : 1);
   RunSpelt<A::Bits>(parameters, chip);
 }

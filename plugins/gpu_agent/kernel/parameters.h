@@ -13,6 +13,7 @@ using ledger::U8;
 
 constexpr U32 kMarginBytes = 128;  // Guard bytes before the first word, and after the last.
 constexpr U32 kMostSharedBytes = 8192;
+constexpr U32 kDenseBlocks = 2;  // Of the largest size, on one multiprocessor.
 // A fault may take many tries, whose entries have a place of their own after all others.
 constexpr U32 kPlanterEntries = 1U << 16;
 constexpr U32 kLeastEntriesEach = 2 * ledger::kCycle;

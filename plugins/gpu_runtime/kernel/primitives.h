@@ -28,9 +28,10 @@ constexpr bool kIsNative = !(A::kCompares && A::kFloat) && !(A::kCounts && A::kW
 #if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
 
 // GPU_KERNEL(Name, Parameters) { ... parameters.field ... }
-// Asking for only one block on a multiprocessor frees the registers to keep atomics in flight.
-#define GPU_KERNEL(name, Parameters) \
-  extern "C" __global__ void __launch_bounds__(1024, 1) name(const Parameters parameters)
+// It gets so few registers that a multiprocessor holds `blocks` of the largest blocks at once.
+#define GPU_DENSE_KERNEL(name, Parameters, blocks) \
+  extern "C" __global__ void __launch_bounds__(1024, blocks) name(const Parameters parameters)
+#define GPU_KERNEL(name, Parameters) GPU_DENSE_KERNEL(name, Parameters, 1)
 
 // Declares `Type* name`: `count` elements of on-chip memory for each block. One in a kernel.
 #define GPU_SHARED(Type, name, count) __shared__ Type name[count]

@@ -214,7 +214,7 @@ TEST(PlanTest, AChosenGridAlwaysFits) {
 TEST(ShapeTest, WideWordsAreSharedAmongThreadsThatRunAtTheSameTime) {
   const Route route{&kH100.gpus[0].facts, nullptr};
   const gpu::Setup setup(Plan(kH100, "pattern=wide blocks=2048 threads=1024")[0].matrix);
-  EXPECT_EQ(ShapeFor(setup.variant, {&route, 1}, setup.wish).layout.words, 132 * 1024 / 8);
+  EXPECT_EQ(ShapeFor(setup.variant, {&route, 1}, setup.wish).layout.words, 132 * 2048 / 8);
 }
 
 TEST(ShapeTest, EveryThreadHasOneAccount) {

@@ -20,6 +20,7 @@ inline thread_local Place place;
 #define __device__
 #define __syncthreads() place.wait(place.block_barrier)
 #define GPU_SHARED(Type, name, count) Type* name = static_cast<Type*>(place.shared)
+#define GPU_DENSE_KERNEL(name, Parameters, blocks) GPU_KERNEL(name, Parameters)
 #define GPU_KERNEL(name, Parameters)                                 \
   static void name##Body(const Parameters& parameters);              \
   extern "C" void name(const Place& given, const void* parameters) { \

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cmath>
+#include <set>
 
 #include "plugins/ledger/witness.h"
 #include "tests/plugins/ledger/model.h"
@@ -114,6 +115,25 @@ TEST(Seals, RejectZeroAndEverySingleBitFlip) {
         }
       }
     });
+  }
+}
+
+// Values that differ little, as those of counters and floats do, are the hash's hardest test.
+TEST(Weight, TellsApartNearbyValuesAndTheStepsBetweenThem) {
+  for (U64 seed = 0; seed < 8; ++seed) {
+    const U64 width = seed < 4 ? ~0U : ~0ULL;
+    const U64 key = Derive(seed, 0) & width, base = seed % 2 == 0 ? 0 : Derive(seed, 1) & width;
+    for (const int shift : {0, 9, 20, 32, 52}) {
+      if (2048ULL << shift > width) continue;
+      std::set<U64> weights, steps;
+      for (U64 i = 0; i < 2048; ++i) {
+        const U64 weight = Weight(base + (i << shift), key);
+        weights.insert(weight);
+        steps.insert(Weight(base + ((i + 1) << shift), key) - weight);
+      }
+      EXPECT_EQ(weights.size(), 2048) << seed << " " << shift;
+      EXPECT_EQ(steps.size(), 2048) << seed << " " << shift;
+    }
   }
 }
 
