@@ -157,7 +157,10 @@ void Planner::CheckNamedParts() {
     const Offer offer = offered_.contains(workload.name) ? offered_.at(workload.name) : Offer();
     const Strings used(offer.parts.begin(), offer.parts.end());
     Strings unused = workload.optional ? Strings() : workload.parts;
-    std::erase_if(unused, [&](const std::string& entry) { return AnyIsNamed(used, entry); });
+    // A socket may be named only to say which one the cases that need one should take.
+    std::erase_if(unused, [&](const std::string& entry) {
+      return AnyIsNamed(KindOf(entry) == "cpu" ? names : used, entry);
+    });
     // Across hosts, sites are made later, from these parts.
     const bool injected = workload.hosts.empty() ? offer.injected : IsInjected(workload, used);
     if (!workload.inject.part.empty() && !used.empty() && !injected)
