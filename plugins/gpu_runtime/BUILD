@@ -22,6 +22,7 @@ cc_library(
     hdrs = ["sysfs.h"],
     deps = [
         ":back_end",
+        "//plugins/topology:sysfs",
         "//third_party:fmt",
     ],
 )

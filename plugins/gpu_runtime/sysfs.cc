@@ -3,36 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <map>
 
-namespace atomburn::gpu::sysfs {
+namespace atomburn::sysfs {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr uint64_t kXgmiLink = 11;  // CRAT_IOLINK_TYPE_XGMI in the kernel's kfd_crat.h.
-
-fs::path Root() {
-  const char* root = std::getenv("ATOMBURN_SYSFS");
-  return root != nullptr ? root : "/sys";
-}
-
-std::vector<fs::path> Children(const fs::path& folder) {
-  std::error_code absent;
-  std::vector<fs::path> children(fs::directory_iterator(folder, absent), {});
-  std::ranges::sort(children);
-  return children;
-}
-
-std::string FirstLine(const fs::path& path) {
-  std::ifstream file(path);
-  std::string line;
-  std::getline(file, line);
-  return line;
-}
 
 std::map<std::string, uint64_t> Properties(const fs::path& folder) {
   std::ifstream file(folder / "properties");
@@ -48,10 +28,6 @@ std::string WithoutFunction(const std::string& pci_bus_id) {
 
 }  // namespace
 
-std::string Attribute(const std::string& pci_bus_id, const char* name) {
-  return FirstLine(Root() / "bus/pci/devices" / pci_bus_id / name);
-}
-
 std::vector<Card> DataCentreCards() {
   std::vector<Card> cards;
   for (const fs::path& device : Children(Root() / "bus/pci/devices")) {
@@ -60,19 +36,12 @@ std::vector<Card> DataCentreCards() {
     const std::string vendor = FirstLine(device / "vendor");
     const std::string kind = FirstLine(device / "class").substr(0, 6);
     if (vendor == "0x10de" && kind == "0x0302") {
-      cards.push_back({Vendor::kNvidia, device.filename()});
+      cards.push_back({gpu::Vendor::kNvidia, device.filename()});
     } else if (vendor == "0x1002" && (kind == "0x0380" || kind == "0x1200")) {
-      cards.push_back({Vendor::kAmd, device.filename()});
+      cards.push_back({gpu::Vendor::kAmd, device.filename()});
     }
   }
   return cards;
-}
-
-std::string Slot(const std::string& pci_bus_id) {
-  for (const fs::path& slot : Children(Root() / "bus/pci/slots")) {
-    if (FirstLine(slot / "address") == WithoutFunction(pci_bus_id)) return slot.filename();
-  }
-  return "";
 }
 
 bool HasFabricToHost(const std::string& pci_bus_id) {
@@ -92,4 +61,4 @@ bool HasFabricToHost(const std::string& pci_bus_id) {
   return false;
 }
 
-}  // namespace atomburn::gpu::sysfs
+}  // namespace atomburn::sysfs

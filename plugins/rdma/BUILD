@@ -22,8 +22,8 @@ cc_library(
         "transport.h",
     ],
     deps = [
-        "//plugins/gpu_runtime:sysfs",
         "//plugins/ledger",
+        "//plugins/topology:sysfs",
         "//third_party:verbs",
     ],
 )

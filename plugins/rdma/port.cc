@@ -9,22 +9,17 @@
 #include <algorithm>
 #include <bit>
 #include <filesystem>
-#include <fstream>
 #include <optional>
 #include <system_error>
 
-#include "plugins/gpu_runtime/sysfs.h"
+#include "plugins/topology/sysfs.h"
 
 namespace atomburn::rdma {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string FirstLine(const fs::path& path) {
-  std::string line;
-  std::getline(std::ifstream(path) >> std::ws, line);
-  return line;
-}
+using sysfs::FirstLine;
 
 std::string TargetName(const fs::path& link) {
   std::error_code absent;
@@ -47,7 +42,7 @@ Port Describe(const fs::path& adapter, const std::string& number) {
                    .model = ModelOf(adapter),
                    .serial = FirstLine(adapter / "node_guid"),
                    .firmware = FirstLine(adapter / "fw_ver"),
-                   .slot = pci.empty() ? "" : gpu::sysfs::Slot(pci),
+                   .slot = pci.empty() ? "" : sysfs::Slot(pci),
                    .device = device,
                    .pci_bus_id = pci},
           .number = static_cast<uint8_t>(std::stoi(number)),

@@ -10,7 +10,8 @@
 #include "plugins/shmem/handoff.h"
 
 // Compiles a loop for each width of vector, and picks the widest that the CPU has.
-#ifdef __x86_64__
+// The choice is made while loading, too early for the thread sanitizer.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define SHMEM_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define SHMEM_WIDEST_VECTORS

@@ -42,7 +42,7 @@ class ShmemPlugin : public Plugin {
     Inventory inventory = machine.Describe();
     // A GPU that cannot be opened is the gpu plugin's to report.
     std::erase_if(inventory.parts, [](const Part& part) { return !part.problem.empty(); });
-    inventory.versions["mpi"] = mpi::Version();
+    inventory.versions["MPI"] = mpi::Version();
     for (const Socket& socket : hardware_.sockets) inventory.parts.push_back(socket.part);
     return inventory;
   }

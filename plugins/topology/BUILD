@@ -10,9 +10,17 @@ cc_library(
     ],
     visibility = ["//plugins:users"],
     deps = [
+        ":sysfs",
         "//plugins/api",
         "//third_party:fmt",
         "//third_party:hwloc",
         "//third_party:threads",
     ],
+)
+
+cc_library(
+    name = "sysfs",
+    srcs = ["sysfs.cc"],
+    hdrs = ["sysfs.h"],
+    visibility = ["//plugins:users"],
 )

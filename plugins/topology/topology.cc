@@ -6,9 +6,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <fstream>
 #include <memory>
 #include <system_error>
+
+#include "plugins/topology/sysfs.h"
 
 namespace atomburn {
 namespace {
@@ -17,12 +18,6 @@ using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destro
 
 void Check(int status, const std::string& call) {
   if (status != 0) throw std::system_error(errno, std::generic_category(), call);
-}
-
-std::string FirstLine(const std::string& path) {
-  std::string line;
-  std::getline(std::ifstream(path), line);
-  return line;
 }
 
 Topology LoadTopology() {
@@ -49,11 +44,11 @@ Socket DescribeSocket(hwloc_topology_t topology, hwloc_obj_t package) {
   for (hwloc_obj_t each : threads) socket.cpus.push_back(static_cast<int>(each->os_index));
   if (socket.cpus.empty()) return socket;
   const char* model = hwloc_obj_get_info_by_name(package, "CPUModel");
-  const std::string sysfs = fmt::format("/sys/devices/system/cpu/cpu{}/", socket.cpus.front());
+  const std::string folder = fmt::format("/sys/devices/system/cpu/cpu{}/", socket.cpus.front());
   socket.part = {.name = fmt::format("cpu:{}", package->os_index),
                  .model = model != nullptr ? model : "",
-                 .serial = FirstLine(sysfs + "topology/ppin"),
-                 .firmware = FirstLine(sysfs + "microcode/version")};
+                 .serial = sysfs::FirstLine(folder + "topology/ppin"),
+                 .firmware = sysfs::FirstLine(folder + "microcode/version")};
   return socket;
 }
 
@@ -91,8 +86,7 @@ std::vector<int> CpusOf(const std::vector<Socket>& sockets, const std::vector<st
 const Socket& SocketNear(const std::vector<Socket>& sockets, const std::string& pci_bus_id) {
   const std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> near(hwloc_bitmap_alloc(),
                                                                            hwloc_bitmap_free);
-  hwloc_bitmap_list_sscanf(
-      near.get(), FirstLine("/sys/bus/pci/devices/" + pci_bus_id + "/local_cpulist").c_str());
+  hwloc_bitmap_list_sscanf(near.get(), sysfs::Attribute(pci_bus_id, "local_cpulist").c_str());
   for (const Socket& socket : sockets) {
     for (const int cpu : socket.cpus) {
       if (hwloc_bitmap_isset(near.get(), cpu) != 0) return socket;
