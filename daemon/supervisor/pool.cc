@@ -8,7 +8,7 @@
 namespace atomburn {
 namespace {
 
-constexpr int kGatherMilliseconds = 40;
+constexpr int kGatherMilliseconds = 100;
 
 }  // namespace
 

@@ -8,7 +8,7 @@
 namespace atomburn {
 namespace {
 
-constexpr double kScheduleEvery = 0.25;
+constexpr double kScheduleEvery = 0.5;
 constexpr double kCommitEvery = 1;
 
 }  // namespace
