@@ -45,17 +45,21 @@ LEDGER_INLINE void Contend(BackEnd& memory, Account<A, kLanes>* account, Sink& s
       operands[step][lane] = account->Draw(step % kCycle == 0, lane).operand;
     }
   }
-  LEDGER_UNROLL
-  for (int step = 0; step < kSteps; ++step) {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      Request<Bits> request = Account<A>::RequestFor(operands[step][lane], step % kCycle == 0);
-      if constexpr (A::kOp == Op::kCas) Account<A>::Aim(request, guesses[lane]);
-      replies[step][lane] = memory.Issue(lane, request);
-      if constexpr (A::kOp == Op::kCas) {
-        expected[step][lane] = request.expected;
-        guesses[lane] = A::Apply(replies[step][lane], request);
-      }
+  const auto issue = [&](int step, int lane) __attribute__((always_inline)) {
+    Request<Bits> request = Account<A>::RequestFor(operands[step][lane], step % kCycle == 0);
+    if constexpr (A::kOp == Op::kCas) Account<A>::Aim(request, guesses[lane]);
+    replies[step][lane] = memory.Issue(lane, request);
+    if constexpr (A::kOp == Op::kCas) {
+      expected[step][lane] = request.expected;
+      guesses[lane] = A::Apply(replies[step][lane], request);
     }
+  };
+  if constexpr (kLanes == 1) {
+    LEDGER_UNROLL
+    for (int step = 0; step < kSteps; ++step) issue(step, 0);
+  } else {
+    // Not unrolled: a CPU fetches the next lines ahead when one instruction walks them.
+    for (U32 i = 0; i < kSteps * kLanes; ++i) issue(i / kLanes, i % kLanes);
   }
   for (int lane = 0; lane < kLanes; ++lane) {
     LEDGER_UNROLL

@@ -8,7 +8,7 @@ namespace atomburn::ledger {
 namespace {
 
 constexpr size_t kBatchesBetweenClocks = 64;
-// Plain traffic moves a cache line twice, which is dear where cores lie far apart.
+// Plain traffic moves a cache line twice, and should not crowd out the atomics.
 constexpr size_t kBatchesBetweenChurns = 16;
 
 #ifdef __x86_64__
