@@ -10,8 +10,7 @@
 #include "plugins/shmem/handoff.h"
 
 // Compiles a loop for each width of vector, and picks the widest that the CPU has.
-// The choice is made while loading, too early for the thread sanitizer.
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#ifdef __x86_64__
 #define SHMEM_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define SHMEM_WIDEST_VECTORS

@@ -2,6 +2,8 @@ load("//tests:rules.bzl", "product_test", "unit_test")
 
 unit_test(
     name = "handoff_test",
+    # Its vector code is chosen while loading, before the thread sanitizer is ready.
+    tags = ["no_tsan"],
     deps = ["//plugins/shmem:handoff"],
 )
 
