@@ -1,6 +1,7 @@
 #include "plugins/mpi/world.h"
 
 #include <mpi.h>
+#include <net/if.h>
 #include <ucs/config/global_opts.h>
 #include <unistd.h>
 
@@ -20,11 +21,28 @@ bool OnOneHost() {
   return here == nullptr || all == nullptr || std::string_view(here) == all;
 }
 
+// Otherwise MPI takes the adapters under test, and one that is sick stalls the jobs of all others.
+// UCT, through which the rdma plugin reaches them, reads neither variable.
+void PreferTcp() {
+  // Half of a choice, completed from here, could leave MPI with no device at all.
+  if (std::getenv("UCX_TLS") != nullptr || std::getenv("UCX_NET_DEVICES") != nullptr) return;
+  setenv("UCX_TLS", "tcp,self", /*overwrite=*/0);
+  const char* interface = std::getenv("HYDRA_IFACE");
+  // It names an interface of the first host, which this one may lack.
+  if (interface == nullptr || if_nametoindex(interface) == 0) return;
+  setenv("UCX_NET_DEVICES", interface, /*overwrite=*/0);
+  setenv("UCX_TCP_BRIDGE_ENABLE", "y", /*overwrite=*/0);  // In case it is one.
+}
+
 void Configure() {
   // MPI carries host memory only. These modules would open every GPU, however sick.
   ucs_global_opts_set_value("MODULES", "^cuda,rocm,ze,gda");
-  // Otherwise UCX listens on every interface and opens every NIC.
-  if (OnOneHost()) setenv("UCX_TLS", "self,posix,sysv", /*overwrite=*/1);
+  if (OnOneHost()) {
+    // Otherwise UCX listens on every interface and sends through every NIC.
+    setenv("UCX_TLS", "self,posix,sysv", /*overwrite=*/1);
+  } else {
+    PreferTcp();
+  }
   // Makes MPICH's own waits yield.
   setenv("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1", /*overwrite=*/0);
   setenv("MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT", "64", /*overwrite=*/0);

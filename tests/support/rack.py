@@ -35,9 +35,8 @@ class Rack:
         self.on_first_host = [*self.enter, "nsenter", "-t", first, "-n", "-u"]
         (folder / "ssh").write_text(SSH)
         (folder / "ssh").chmod(0o755)
-        # The namespaces share memory, through which UCX would bypass their network.
         launcher = {"HYDRA_LAUNCHER_EXEC": str(folder / "ssh"), "HYDRA_IFACE": "eth0"}
-        self.environment = os.environ | launcher | {"UCX_TLS": "tcp,self"}
+        self.environment = os.environ | launcher
 
     def hold(self, command):
         holder = subprocess.Popen([*command, "sleep", "3600"])
