@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <filesystem>
 
 #include "plugins/gpu_agent/team.h"
 #include "plugins/shmem/host_team.h"
@@ -23,6 +25,16 @@ size_t InLargePages(size_t bytes) {
   return (bytes + kLargePage - 1) / kLargePage * kLargePage;
 }
 
+// NVIDIA's driver gives each process the whole GPU in turn, unless it finds MPS's daemon here.
+bool IsTimeSliced(const gpu::Facts& facts) {
+  const char* named = std::getenv("CUDA_MPS_PIPE_DIRECTORY");
+  const std::filesystem::path pipes = named != nullptr ? named : "/tmp/nvidia-mps";
+  std::error_code absent;
+  return facts.vendor == gpu::Vendor::kNvidia &&
+         std::filesystem::directory_iterator(pipes, absent) ==
+             std::filesystem::directory_iterator();
+}
+
 struct Interval {
   U64 begin, end;  // By the host's clock.
 };
@@ -34,6 +46,7 @@ class GpuHeap : public Heap {
       : group_(group),
         devices_(devices),
         device_(*devices.at(group.rank())),
+        grid_blocks_(GridBlocks(device_.facts(), std::ranges::count(devices, &device_))),
         hand_off_(std::move(hand_off)),
         stream_(device_.NewStream()),
         state_(device_.Allocate(gpu::MemoryKind::kDevice, sizeof(LaunchState))),
@@ -99,7 +112,7 @@ class GpuHeap : public Heap {
   Receipt RunHandOff(const Orders& orders, const Matrix& matrix) override {
     const gpu::Facts& facts = device_.facts();
     const std::string& team = matrix.at("group");
-    const gpu::Grid grid{team == "grid" ? facts.units : 1,
+    const gpu::Grid grid{team == "grid" ? grid_blocks_ : 1,
                          team == "thread" ? 1 : static_cast<U32>(Number(matrix, "threads"))};
     const Launch launch{.orders = orders,
                         .state = reinterpret_cast<LaunchState*>(state_.get()),
@@ -142,6 +155,7 @@ class GpuHeap : public Heap {
   Group group_;
   std::vector<gpu::Device*> devices_;
   gpu::Device& device_;
+  U32 grid_blocks_;
   gpu::Source hand_off_;
   gpu::Kernels kernels_;
   gpu::Team team_{kernels_};
@@ -156,6 +170,18 @@ class GpuHeap : public Heap {
 gpu::Source HandOffSource() {
   return {"#include \"plugins/shmem/handoff.hip\"\n",
           {std::begin(gpu::kShmemSources), std::end(gpu::kShmemSources)}};
+}
+
+// Blocks wait for each other and for other ranks, so all that share the units must fit at once.
+U32 GridBlocks(const gpu::Facts& facts, size_t sharers) {
+  return IsTimeSliced(facts) ? facts.units : std::max<U32>(facts.units / sharers, 1);
+}
+
+size_t RoomForEach(const Group& group, const std::vector<gpu::Device*>& devices) {
+  gpu::Device* mine = devices.at(group.rank());
+  // Kernels and their records need some too.
+  const size_t room = mine->FreeBytes() / 16 * 15 / std::ranges::count(devices, mine);
+  return std::ranges::min(group.AllGather(std::vector{room}));
 }
 
 std::unique_ptr<Heap> MakeGpuHeap(const Group& group, const std::vector<gpu::Device*>& devices,

@@ -12,6 +12,12 @@ namespace atomburn::shmem {
 // Has the kernel RunHandOff, which takes a Launch.
 gpu::Source HandOffSource();
 
+// The blocks of a rank's grid, when `sharers` ranks use this GPU.
+U32 GridBlocks(const gpu::Facts& facts, size_t sharers);
+
+// The largest share that the GPU of every rank has room for now. All ranks call it.
+size_t RoomForEach(const Group& group, const std::vector<gpu::Device*>& devices);
+
 // `devices` has the one of each rank, and they must outlive the heap. Kernels for `kinds` are
 // compiled ahead of need.
 std::unique_ptr<Heap> MakeGpuHeap(const Group& group, const std::vector<gpu::Device*>& devices,

@@ -7,6 +7,7 @@
 #include "plugins/gpu_agent/shape.h"
 #include "plugins/ledger/host_agent.h"
 #include "plugins/shmem/copy_round.h"
+#include "plugins/shmem/gpu_heap.h"
 #include "plugins/shmem/rma_window.h"
 #include "plugins/shmem/routes.h"
 #include "plugins/shmem/sabotage.h"
@@ -141,10 +142,11 @@ std::vector<Case> TeamVariants(const Matrix& point, const Case& outline,
   const std::string& group = point.at("group");
   U32 most_threads = ~0U;
   U32 blocks = group == "grid" ? ~0U : 1;
+  const size_t sharers = (outline.ranks + gpus.size() - 1) / gpus.size();
   for (const gpu::Device* gpu : gpus) {
     const gpu::Facts& facts = gpu->facts();
     most_threads = std::min(most_threads, group == "warp" ? facts.warp : facts.max_threads);
-    blocks = std::min(blocks, facts.units);
+    blocks = std::min(blocks, GridBlocks(facts, sharers));
   }
   std::vector<Case> cases;
   for (const U64 threads : ThreadCounts(point)) {
@@ -167,15 +169,30 @@ std::vector<Case> TeamVariants(const Matrix& point, const Case& outline,
   return cases;
 }
 
+// A peer's stores over PCIe can stay in an AMD GPU's host data path (HDP) until a register is
+// written, which no fence does. RCCL leaves that write out for these architectures alone.
+bool NeedsHdpFlush(const gpu::Route& route) {
+  if (route.gpu->vendor != gpu::Vendor::kAmd || route.link == nullptr || route.link->fabric) {
+    return false;
+  }
+  const std::string name = route.gpu->architecture.substr(0, route.gpu->architecture.find(':'));
+  return name != "gfx90a" && name != "gfx942" && name != "gfx950";
+}
+
 // Any rank may be the one that owns the memory, and flags are raised by exchange.
 void CheckPromises(const std::vector<gpu::Device*>& gpus, const Matrix& point, Case& outline) {
   const ledger::Kind kind =
       *ledger::KindOf(IsCopy(point) ? Matrix{{"op", "exchange"}, {"type", "u64"}} : point);
   if (gpu::IsCasLoop(kind)) outline.note += outline.note.empty() ? "a CAS loop" : "; a CAS loop";
   for (const gpu::Device* owner : gpus) {
+    const Routes routes(gpus, *owner);
     const gpu::Promise promise =
-        gpu::PromiseFor(VariantOf(kind), Routes(gpus, *owner).get(), /*with_host=*/false);
+        gpu::PromiseFor(VariantOf(kind), routes.get(), /*with_host=*/false);
     Refuse(outline, promise.support, promise.reason);
+    if (point.at("test") == "put" && std::ranges::any_of(routes.get(), NeedsHdpFlush)) {
+      Refuse(outline, ATOMBURN_UNPROMISED,
+             "over PCIe, these GPUs see a peer's stores only after an HDP flush");
+    }
     if (owner->facts().exclusive && gpus.size() < outline.ranks) {
       Refuse(outline, ATOMBURN_UNAVAILABLE, "the GPU's compute mode admits one process at a time");
     }

@@ -19,6 +19,8 @@
 namespace atomburn::shmem {
 namespace {
 
+constexpr size_t kMiB = 1 << 20;
+
 const std::string& PartOf(const Job& job, U32 rank) { return job.parts[rank % job.parts.size()]; }
 
 // Each rank stamps both ends of its share, and all must find the stamps through their mappings.
@@ -48,10 +50,11 @@ class Rank : public Runner {
       names_.push_back(fmt::format("rank {} ({})", rank, PartOf(job, rank)));
     }
     MoveTo(/*seed=*/0);
+    if (cpus_.empty()) OpenGpus();
     size_t heap_bytes = 0;
     for (const Matrix& matrix : job.cases) {
       if (matrix.at("test") != "rma") {
-        heap_bytes = std::max(heap_bytes, HeapBytes(matrix));
+        if (HeapBytes(matrix) <= room_) heap_bytes = std::max(heap_bytes, HeapBytes(matrix));
       } else if (!window_) {
         window_ = MakeRmaWindow(job.group, HeapBytes(matrix));
       }
@@ -65,23 +68,34 @@ class Rank : public Runner {
   Result Run(const Round& round) override {
     MoveTo(round.seed);
     const Matrix& matrix = job_.cases.at(round.case_index);
+    if (HeapBytes(matrix) > room_) {
+      // Not unsupported: from parts that have worked, that would count against them.
+      return {.status = ATOMBURN_SOFTWARE_ERROR,
+              .message = fmt::format("each rank needs {} MiB of GPU memory, and has room for {}; "
+                                     "free some, or lower `bytes`",
+                                     (HeapBytes(matrix) - 1) / kMiB + 1, room_ / kMiB)};
+    }
     if (IsCopy(matrix)) return copies_->Run(round, matrix);
     Arena& arena = matrix.at("test") == "rma" ? *window_ : *heap_;
     return RunAtomicsRound(arena, job_.group, names_, round, matrix);
   }
 
  private:
-  std::unique_ptr<Heap> OpenGpuHeap(size_t bytes) {
+  // Free memory is read here and not for the plan, when other workloads may hold most of it.
+  void OpenGpus() {
     const gpu::Machine& machine = machine_.emplace();
-    std::vector<gpu::Device*> devices(job_.group.size());
-    for (U32 rank = 0; rank < devices.size(); ++rank) {
-      devices[rank] = machine.Find(PartOf(job_, rank)).front();
+    for (U32 rank = 0; rank < job_.group.size(); ++rank) {
+      devices_.push_back(machine.Find(PartOf(job_, rank)).front());
     }
+    room_ = RoomForEach(job_.group, devices_);
+  }
+
+  std::unique_ptr<Heap> OpenGpuHeap(size_t bytes) {
     std::vector<ledger::Kind> kinds;
     for (const Matrix& matrix : job_.cases) {
       if (!IsCopy(matrix)) kinds.push_back(ledger::KindOf(matrix).value());
     }
-    return MakeGpuHeap(job_.group, devices, bytes, kinds);
+    return MakeGpuHeap(job_.group, devices_, bytes, kinds);
   }
 
   // Ranks on one socket take different CPUs while they last, and other ones in each round.
@@ -98,6 +112,8 @@ class Rank : public Runner {
   std::vector<int> cpus_;  // None for a rank on a GPU.
   std::vector<std::string> names_;
   std::optional<gpu::Machine> machine_;
+  std::vector<gpu::Device*> devices_;  // Of each rank.
+  size_t room_ = SIZE_MAX;             // For a share of the heap.
   std::unique_ptr<Arena> window_;
   std::unique_ptr<Heap> heap_;
   std::optional<CopyRounds> copies_;

@@ -17,6 +17,36 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using Strings = std::vector<std::string>;
 
+// Only what a plan reads.
+class AmdGpu : public gpu::Device {
+ public:
+  AmdGpu(const std::string& architecture, bool fabric)
+      : facts_{.vendor = gpu::Vendor::kAmd,
+               .pci_bus_id = "0000:01:00.0",
+               .architecture = architecture,
+               .units = 2,
+               .max_threads = 16},
+        link_{true, fabric, gpu::kPcieInstructions, gpu::kPcieInstructions} {}
+
+  const gpu::Facts& facts() const override { return facts_; }
+  gpu::Link LinkTo(const Device& /*owner*/) const override { return link_; }
+
+  MOCK_METHOD(const gpu::Compiler&, compiler, (), (const, override));
+  MOCK_METHOD(gpu::Labels, ReadLabels, (), (const, override));
+  MOCK_METHOD(void, EnableAccessTo, (const Device&), (override));
+  MOCK_METHOD(size_t, FreeBytes, (), (override));
+  MOCK_METHOD(gpu::Memory, Allocate, (gpu::MemoryKind, size_t), (override));
+  MOCK_METHOD(void*, AddressOf, (void*), (override));
+  MOCK_METHOD(std::unique_ptr<gpu::Stream>, NewStream, (), (override));
+  MOCK_METHOD(gpu::Kernel, Load, (const std::string&, const char*), (override));
+  MOCK_METHOD(gpu::IpcHandle, Export, (const gpu::Memory&), (override));
+  MOCK_METHOD(gpu::Memory, Import, (const gpu::IpcHandle&), (override));
+
+ private:
+  gpu::Facts facts_;
+  gpu::Link link_;
+};
+
 // The test double's GPUs have warps of 8, blocks of 16 and two units.
 class PlanTest : public testing::Test {
  protected:
@@ -90,6 +120,28 @@ TEST_F(PlanTest, APairIsPromisedOnlyOverALinkThatCarriesAtomics) {
       EXPECT_THAT(cases[1].reason, testing::Not(IsEmpty()));
     }
   }
+}
+
+TEST_F(PlanTest, APutThatNeedsAnHdpFlushIsNotPromised) {
+  const auto objections = [&](const char* test, const char* architecture, bool fabric) {
+    AmdGpu first(architecture, fabric), second(architecture, fabric);
+    hardware_.gpus = {&first, &second};
+    Strings reasons;
+    for (const Case& planned : Plan({{"test", test}})) reasons.push_back(planned.reason);
+    return reasons;
+  };
+  EXPECT_THAT(objections("put", "gfx908:xnack-", false), ElementsAre("", HasSubstr("HDP"), ""));
+  EXPECT_THAT(objections("get", "gfx908:xnack-", false), Each(""));
+  EXPECT_THAT(objections("put", "gfx908:xnack-", true), Each(""));
+  EXPECT_THAT(objections("put", "gfx90a:xnack-", false), Each(""));
+}
+
+TEST_F(PlanTest, RanksOnOneAmdGpuShareOutItsUnits) {
+  AmdGpu first("gfx942", true), second("gfx942", true);
+  hardware_.gpus = {&first, &second};
+  const Matrix two_blocks_worth{{"group", "grid"}, {"threads", "1"}, {"bytes", "8388608"}};
+  const auto too_slow = Field(&Case::reason, HasSubstr("4 MiB"));
+  EXPECT_THAT(Plan(two_blocks_worth), ElementsAre(too_slow, Field(&Case::reason, ""), too_slow));
 }
 
 TEST_F(PlanTest, ASweepGoesAsFarAsTheGpuDoes) {

@@ -121,6 +121,31 @@ def test_gpus_pass_alone_and_as_a_pair(atomburn, gpus):
     assert values(cases, "test") == {"put", "get", "atomics"}
 
 
+@pytest.mark.parametrize(("mps", "grids"), [(False, {"2x3"}), (True, {"1x3"})])
+def test_ranks_share_out_a_gpu_only_under_mps(atomburn, gpus, monkeypatch, tmp_path, mps, grids):
+    pipes, log = tmp_path / "pipes", tmp_path / "launches"
+    pipes.mkdir()
+    if mps:
+        (pipes / "control").touch()
+    monkeypatch.setenv("CUDA_MPS_PIPE_DIRECTORY", str(pipes))
+    monkeypatch.setenv("GPU_DOUBLE_LOG", str(log))
+    matrix = {"test": "put", "heap": "gpu", "group": "grid", "threads": 3, "bytes": 128}
+    passed(atomburn.run(atomburn.config(shmem(matrix, parts=GPUS[:1]))))
+    assert {line.split()[-1] for line in log.read_text().splitlines()} == grids
+
+
+def test_a_message_that_the_gpu_has_no_room_for_spares_it_and_the_others(atomburn, gpus):
+    matrix = {"test": ["put", "get"], "heap": "gpu", "group": "grid", "threads": 16}
+    workload = shmem(matrix | {"bytes": [128, "128MiB"]}, parts=GPUS[:1])
+    run = atomburn.run(atomburn.config(workload))
+    small, large = [], []
+    for case in run.report["cases"]:
+        (small if str(case["matrix"]["bytes"]) == "128" else large).append(case)
+    assert [case["outcome"] for case in small] == ["pass", "pass"]
+    assert ["needs 129 MiB of GPU memory" in case["reason"] for case in large] == [True, True]
+    assert not any(incident["suspects"] for incident in run.report["incidents"])
+
+
 def test_planted_faults_are_caught_on_gpus(atomburn, gpus):
     matrix = {"heap": "gpu", "ranks": 3, "group": ["warp", "grid"], "threads": 3, "bytes": 1001}
     caught = faults_caught(atomburn, shmem(ONE_ADD | matrix))
