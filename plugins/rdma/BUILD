@@ -35,6 +35,11 @@ cc_library(
     deps = [":transport"],
 )
 
+cc_library(
+    name = "overlap",
+    hdrs = ["overlap.h"],
+)
+
 atomburn_plugin(
     name = "rdma",
     srcs = [
@@ -56,6 +61,7 @@ atomburn_plugin(
         "verbs.h",
     ],
     deps = [
+        ":overlap",
         ":plan",
         "//plugins/ledger:host_agent",
         "//plugins/mpi",

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "plugins/ledger/host_agent.h"
+#include "plugins/rdma/overlap.h"
 #include "plugins/rdma/sender.h"
 
 namespace atomburn::rdma {
@@ -23,6 +24,9 @@ struct Returns {
   std::vector<Tally> tallies;
   std::vector<Entry> entries;
   size_t spoilt_reply_guards = 0;
+  // Of this process alone.
+  Clock::duration sent{};
+  bool host_met_nic = false;
 
   // `more` holds any number of whole sets of tallies.
   void AddTallies(const std::vector<Tally>& more) {
@@ -77,9 +81,12 @@ Returns RunLocalAgents(const Contest& contest, const ledger::Terms& terms) {
   if (contest.crew == nullptr) return returns;
   std::mutex mutex;
   std::once_flag started;
-  Clock::time_point until;
+  Clock::time_point began, until;
   contest.crew->Run([&](size_t member) {
-    std::call_once(started, [&] { until = ledger::HostAgent::After(contest.round.seconds); });
+    std::call_once(started, [&] {
+      began = Clock::now();
+      until = ledger::HostAgent::After(contest.round.seconds);
+    });
     std::vector<Entry> entries;
     const Sender::Outcome outcome = RunAgent(
         contest, terms, member, until, contest.round.mode == ATOMBURN_WITNESS ? &entries : nullptr);
@@ -87,8 +94,22 @@ Returns RunLocalAgents(const Contest& contest, const ledger::Terms& terms) {
     returns.AddTallies(outcome.tallies);
     returns.entries.insert(returns.entries.end(), entries.begin(), entries.end());
     returns.spoilt_reply_guards += outcome.spoilt_reply_guards;
+    returns.sent = Clock::now() - began;
+    if (member >= contest.settings.senders) {
+      returns.host_met_nic = std::ranges::any_of(outcome.tallies, &Tally::contended);
+    }
   });
   return returns;
+}
+
+// One end's senders contend among themselves, so their replies do not show that another party came
+// between. Those of the one CPU thread do. `opened` is from before the barrier that starts a round.
+bool PartiesMet(const Contest& contest, const Returns& mine, Clock::time_point opened) {
+  if (contest.settings.host_threads > 0) return mine.host_met_nic;
+  if (contest.ends.sending_count() == 1) return true;
+  const Group& group = contest.ends.group;
+  group.Barrier();
+  return AllMet(group.AllGather<Stint>({{Clock::now() - opened, mine.sent}}), contest.owner);
 }
 
 Returns Gather(const Group& group, Returns mine) {
@@ -131,9 +152,13 @@ Result Contest::Run() const {
   const std::span<U8> region(ends.IsLocal(owner) ? fabric.endpoint(owner).region() : copy.data(),
                              layout.bytes());
   books.Fill(region);
+  const Clock::time_point opened = Clock::now();
   ends.group.Barrier();
 
-  const Returns returns = Gather(ends.group, RunLocalAgents(*this, books.terms()));
+  Returns mine = RunLocalAgents(*this, books.terms());
+  // A witness ends when its record is full.
+  const bool met = round.mode == ATOMBURN_WITNESS || PartiesMet(*this, mine, opened);
+  const Returns returns = Gather(ends.group, std::move(mine));
   const auto regions = ends.group.AllGather(std::vector<U8>(region.begin(), region.end()));
   Result result = books.Audit(std::span(regions).subspan(ends.RankOf(owner) * region.size()),
                               returns.tallies, returns.entries);
@@ -142,6 +167,10 @@ Result Contest::Run() const {
         fmt::format("{} guard bytes beside the replies changed{}", returns.spoilt_reply_guards,
                     result.status == ATOMBURN_VIOLATION ? "; " + result.message : "");
     result.status = ATOMBURN_VIOLATION;
+  } else if (result.status == ATOMBURN_PASSED && !met) {
+    result.status = ATOMBURN_INCONCLUSIVE;
+    result.message = settings.host_threads > 0 ? "the CPU and the adapter never overlapped"
+                                               : "the hosts may not have overlapped";
   }
   return result;
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace atomburn::rdma {
 namespace {
 
@@ -23,6 +25,11 @@ Fabric::Fabric(const Ends& ends, std::vector<std::unique_ptr<Endpoint>> endpoint
       senders_(endpoints_.front()->capacity().senders) {
   for (const auto& local : endpoints_) addresses_.push_back(local->address());
   addresses_ = ends.group.AllGather(addresses_);
+}
+
+bool Fabric::Serves(const ledger::Kind& kind) const {
+  return std::ranges::all_of(endpoints_,
+                             [&](const auto& local) { return local->repertoire().Serves(kind); });
 }
 
 void Fabric::Connect(size_t owner) {

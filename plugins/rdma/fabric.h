@@ -38,6 +38,9 @@ class Fabric {
 
   Endpoint& endpoint(size_t end) const { return *endpoints_.at(end - ends_.first_local()); }
 
+  // Whether all local ends have the operation.
+  bool Serves(const ledger::Kind& kind) const;
+
   // Connects every sender to `owner`, unless that is done. If some cannot reach it, all ranks
   // throw Unreachable, and the fabric is of no more use.
   void Connect(size_t owner);

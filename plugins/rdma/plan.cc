@@ -14,21 +14,32 @@ Case Unavailable(const Matrix& point, std::initializer_list<const char*> keys, s
   return planned;
 }
 
-Case PlanOperation(const Matrix& point, const Kind& kind, const Repertoire& offered,
-                   bool has_inline_replies) {
-  if (point.at("inline_reply") != "default" && !has_inline_replies) {
+// A failed probe must not shrink the plan. The cases meet the same failure and report it against
+// this port alone, or else they run.
+Repertoire Expected(const UcxOffer& ucx, bool is_mlx5) {
+  if (ucx.failure.empty()) return ucx.repertoire;
+  return is_mlx5 ? kExtendedAtomics : kStandardAtomics;
+}
+
+std::string NoteOn(const UcxOffer& ucx) {
+  if (!ucx.failure.empty()) return "UCX could not be asked what it offers (" + ucx.failure + ")";
+  return ucx.transport.empty() ? "UCX has no reliable transport here"
+                               : "through UCX's " + ucx.transport;
+}
+
+Case PlanOperation(const Matrix& point, const Kind& kind, const UcxOffer& ucx, bool is_mlx5) {
+  if (point.at("inline_reply") != "default" && !is_mlx5) {
     return Unavailable(point, {"transport", "inline_reply"},
                        "only mlx5 adapters put replies inside completions");
   }
-  // The word of an `and` or an `or` would settle without exchanges in between.
-  if (kind.is_float || !offered.Has(kind.op, kind.bytes) ||
-      (kind.settles && !offered.Has(Op::kExchange, kind.bytes))) {
+  const bool uses_ucx = point.at("transport") == "ucx";
+  const Repertoire offered = uses_ucx ? Expected(ucx, is_mlx5) : kStandardAtomics;
+  if (!offered.Serves(kind)) {
     return Unavailable(point, {"transport", "op", "type"},
-                       point.at("transport") == "verbs"
-                           ? "verbs has only add and cas, on 64-bit integers"
-                           : "UCX does not offer this operation natively here");
+                       uses_ucx ? NoteOn(ucx) + ": this operation is not offered natively"
+                                : "verbs has only add and cas, on 64-bit integers");
   }
-  Case planned{.matrix = point};
+  Case planned{.matrix = point, .note = uses_ucx ? NoteOn(ucx) : ""};
   // Faults are planted with CAS.
   if (offered.Has(Op::kCas, kind.bytes)) ledger::SetFaults(kind, planned);
   return planned;
@@ -48,8 +59,7 @@ Case PlanWithoutNic(const Platform& platform, const Matrix& point, const Kind& k
 
 Case PlanOnPort(const Candidate& candidate, const Matrix& point, const Kind& kind) {
   const Port& port = candidate.port;
-  const Repertoire& offered = point.at("transport") == "ucx" ? candidate.ucx : kStandardAtomics;
-  Case planned = port.is_usable() ? PlanOperation(point, kind, offered, port.has_inline_replies)
+  Case planned = port.is_usable() ? PlanOperation(point, kind, candidate.ucx, port.is_mlx5)
                                   : Unavailable(point, {}, port.part.problem + port.idle_reason);
   planned.parts = {port.part.name};
   if (planned.support == ATOMBURN_UNAVAILABLE) return planned;
@@ -92,6 +102,7 @@ std::vector<Case> PlanCases(const Platform& platform, const Matrix& point) {
       Case pair = cases[a];
       pair.parts.push_back(candidates[b].port.part.name);
       pair.flags = 0;
+      if (cases[b].note != pair.note) pair.note += "; " + cases[b].note;
       pair.faults &= cases[b].faults;
       cases.push_back(std::move(pair));
     }

@@ -13,14 +13,14 @@ namespace atomburn::rdma {
 struct Candidate {
   Port port;
   std::string socket;  // The part that it hangs on.
-  Repertoire ucx;
+  UcxOffer ucx;
 };
 
 struct Platform {
   std::vector<Candidate> candidates;
   // For the fallback: where it runs, and what it offers.
   std::string socket;
-  Repertoire shared_memory;
+  UcxOffer shared_memory;
 
   // False as soon as one port could be tested once it is plugged in or repaired: a pass on shared
   // memory would hide that it was not.

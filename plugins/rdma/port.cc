@@ -33,6 +33,15 @@ std::string ModelOf(const fs::path& adapter) {
   return board.empty() ? chip : chip + " " + board;
 }
 
+// A ConnectX-8 may have a second device, for subnet management alone. It may have any name, but
+// unlike its sibling it gets no verbs node.
+bool IsForManagement(const fs::path& adapter) {
+  const std::vector<fs::path> nodes = sysfs::Children(adapter / "device/infiniband_verbs");
+  return !nodes.empty() && std::ranges::none_of(nodes, [&](const fs::path& node) {
+    return FirstLine(node / "ibdev") == adapter.filename();
+  });
+}
+
 Port Describe(const fs::path& adapter, const std::string& number) {
   const std::string device = adapter.filename();
   const std::string pci =
@@ -75,6 +84,16 @@ ibv_gid_entry ChooseGid(ibv_context* context, const Port& port) {
   return *best;
 }
 
+// An entry that cannot be read is empty.
+std::vector<uint16_t> PartitionKeys(ibv_context* context, const Port& port) {
+  std::vector<uint16_t> keys(port.link.pkey_tbl_len);
+  for (size_t index = 0; index < keys.size(); ++index) {
+    __be16 key = 0;
+    if (ibv_query_pkey(context, port.number, index, &key) == 0) keys[index] = ntohs(key);
+  }
+  return keys;
+}
+
 std::string WhyNotOpened(const ibv_device& device, int error) {
   // ibv_open_device tries a second path, and reports only why that one failed.
   const std::string file = fmt::format("/dev/infiniband/{}", device.dev_name);
@@ -94,7 +113,7 @@ void Query(Port& port) {
   if (const int error = ibv_query_port(context.get(), port.number, &port.link)) {
     throw std::system_error(error, std::generic_category(), "ibv_query_port");
   }
-  port.has_inline_replies = mlx5dv_is_supported(context->device);
+  port.is_mlx5 = mlx5dv_is_supported(context->device);
 
   if (port.device.atomic_cap == IBV_ATOMIC_NONE ||
       context->device->transport_type != IBV_TRANSPORT_IB) {
@@ -107,6 +126,7 @@ void Query(Port& port) {
                                     ibv_port_state_str(port.link.state));
   } else {
     port.gid = ChooseGid(context.get(), port);
+    port.partition_index = ChoosePartition(PartitionKeys(context.get(), port));
   }
 }
 
@@ -114,14 +134,22 @@ void Query(Port& port) {
 
 std::vector<Port> ListPorts() {
   std::vector<Port> ports;
-  std::error_code absent;
-  for (const fs::path& adapter : fs::directory_iterator("/sys/class/infiniband", absent)) {
-    for (const fs::path& port : fs::directory_iterator(adapter / "ports", absent)) {
+  for (const fs::path& adapter : sysfs::Children(sysfs::Root() / "class/infiniband")) {
+    if (IsForManagement(adapter)) continue;
+    for (const fs::path& port : sysfs::Children(adapter / "ports")) {
       ports.push_back(Describe(adapter, port.filename()));
     }
   }
   std::ranges::sort(ports, {}, [](const Port& port) { return port.part.name; });
   return ports;
+}
+
+uint16_t ChoosePartition(std::span<const uint16_t> keys) {
+  constexpr uint16_t kFullMember = 0x8000;
+  const auto standing = [](uint16_t key) {
+    return key % kFullMember == 0 ? 0 : 1 + key / kFullMember;
+  };
+  return std::ranges::max_element(keys, {}, standing) - keys.begin();
 }
 
 void Examine(Port& port) {

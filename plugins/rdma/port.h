@@ -4,6 +4,7 @@
 
 #include <infiniband/verbs.h>
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,8 @@ struct Port {
   ibv_device_attr device{};
   ibv_port_attr link{};  // NOLINT(bugprone-invalid-enum-default-initialization)
   ibv_gid_entry gid{};
-  bool has_inline_replies = false;
+  uint16_t partition_index = 0;
+  bool is_mlx5 = false;
   // Why it is not tested, where that is no defect: no cable, say. Defects are `part.problem`.
   std::string idle_reason;
 
@@ -31,6 +33,10 @@ struct Port {
 
 // Sorted by name. It reads only sysfs, so a sick adapter cannot hold up the test of another.
 std::vector<Port> ListPorts();
+
+// The first key that makes the port a full member, since two limited members cannot talk; failing
+// that, the first valid one. UCX chooses alike.
+uint16_t ChoosePartition(std::span<const uint16_t> keys);
 
 // Opens the adapter and asks it. Failures go to `port.part.problem`.
 void Examine(Port& port);

@@ -59,9 +59,9 @@ class RdmaPlugin : public Plugin {
  private:
   // Slow on adapters, so it waits for a case that needs it.
   void AskUcx() {
-    if (platform_.FallsBack()) platform_.shared_memory = UcxRepertoire(nullptr);
+    if (platform_.FallsBack()) platform_.shared_memory = ProbeUcx(nullptr);
     for (Candidate& each : platform_.candidates) {
-      if (each.port.is_usable()) each.ucx = UcxRepertoire(&each.port);
+      if (each.port.is_usable()) each.ucx = ProbeUcx(&each.port);
     }
   }
 

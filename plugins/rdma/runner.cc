@@ -19,6 +19,12 @@ struct Station {
   std::optional<Crew> crew;
 };
 
+// What one transport has found. Another may fare differently, as in another partition.
+struct Reach {
+  bool answered = false;
+  std::string why_not;
+};
+
 Ends EndsOf(const Job& job) {
   Ends ends{.group = job.group};
   std::ranges::copy_if(job.parts, std::back_inserter(ends.names),
@@ -65,7 +71,6 @@ class RdmaRunner : public Runner {
 
   // A stress round has two owners in turn, so that a pair's single round tests both directions.
   Result Run(const Round& round) override {
-    if (!unreachable_.empty()) return {.status = ATOMBURN_UNSUPPORTED, .message = unreachable_};
     const size_t owner = (round.seed >> 32 ^ round.seed) % ends_.size();
     if (ends_.size() == 1 || round.mode != ATOMBURN_STRESS) return RunWithOwner(owner, round);
 
@@ -85,26 +90,33 @@ class RdmaRunner : public Runner {
  private:
   Result RunWithOwner(size_t owner, const Round& round) {
     const Settings& settings = cases_.at(round.case_index);
+    Reach& reach = reaches_[settings.uses_ucx];
+    if (!reach.why_not.empty()) return {.status = ATOMBURN_UNSUPPORTED, .message = reach.why_not};
     Result result;
     try {
       Fabric& fabric = FabricFor(settings);
+      if (!fabric.Serves(settings.kind)) {
+        return {
+            .status = ATOMBURN_SOFTWARE_ERROR,
+            .message = "UCX lacks this operation, which was expected of it; start atomburn again"};
+      }
       fabric.Connect(owner);
-      was_reached_ = true;
+      reach.answered = true;
       result = Contest{settings, ends_, fabric, owner, CrewFor(settings, owner), round}.Run();
     } catch (const Unreachable& failure) {
-      result = NoAnswer(failure.what());
+      result = NoAnswer(reach, failure.what());
     } catch (const OverLimit& failure) {
       result = {.status = ATOMBURN_SOFTWARE_ERROR, .message = failure.what()};
     } catch (const std::runtime_error& failure) {
       result = {.status = ATOMBURN_ERROR, .message = failure.what()};
     }
     if (result.status != ATOMBURN_PASSED) result.message = Route(owner) + ": " + result.message;
-    if (result.status == ATOMBURN_UNSUPPORTED) unreachable_ = result.message;
+    if (result.status == ATOMBURN_UNSUPPORTED) reach.why_not = result.message;
     return result;
   }
 
-  Result NoAnswer(const std::string& failure) const {
-    if (was_reached_ || ends_.size() == 1) {
+  Result NoAnswer(const Reach& reach, const std::string& failure) const {
+    if (reach.answered || ends_.size() == 1) {
       return {.status = ATOMBURN_ERROR,
               .message = failure + "; check the cables, the switch and the ports' error counters"};
     }
@@ -147,8 +159,7 @@ class RdmaRunner : public Runner {
   std::vector<Station> stations_;
   Capacity capacity_;  // Enough for every case, so that none has to connect anew.
   std::map<std::pair<bool, InlineReply>, Fabric> fabrics_;
-  bool was_reached_ = false;
-  std::string unreachable_;
+  std::array<Reach, 2> reaches_;  // Through verbs, and through UCX.
 };
 
 }  // namespace

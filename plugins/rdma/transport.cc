@@ -4,15 +4,35 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include <fstream>
 #include <system_error>
 #include <thread>
 
 namespace atomburn::rdma {
+namespace {
+
+size_t PinnedBytes() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "VmPin:";) continue;
+  size_t kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes * 1024;
+}
+
+// The kernel holds locked and pinned memory to one limit, and exempts the same processes from it.
+bool MayPinMore() {
+  constexpr size_t kMoreThanAnyCallPins = 16 << 20;
+  const size_t bytes = PinnedBytes() + kMoreThanAnyCallPins;
+  void* trial = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+  return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
+
+}  // namespace
 
 void FailToPin(const std::string& failure) {
+  if (MayPinMore()) throw std::runtime_error(failure);
   rlimit limit{};
   getrlimit(RLIMIT_MEMLOCK, &limit);
-  if (limit.rlim_cur == RLIM_INFINITY) throw std::runtime_error(failure);
   throw OverLimit(
       fmt::format("{}; locked memory is limited to {} KiB: raise that with `ulimit -l unlimited`, "
                   "or LimitMEMLOCK=infinity in a service",

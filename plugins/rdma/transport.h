@@ -39,7 +39,8 @@ struct OverLimit : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-// For a failed call that pins memory: throws OverLimit, with the cure, if there is a memlock limit.
+// For a failed call that pins memory: throws OverLimit, with the cure, if the memlock limit is
+// near.
 [[noreturn]] void FailToPin(const std::string& failure);
 
 // The operations that an adapter performs itself.
@@ -49,11 +50,28 @@ struct Repertoire {
   bool Has(Op op, int bytes) const {
     return (bytes == 4 ? on_32_bits : on_64_bits)[static_cast<size_t>(op)];
   }
+  // The word of an `and` or an `or` would settle without exchanges in between.
+  bool Serves(const ledger::Kind& kind) const {
+    return !kind.is_float && Has(kind.op, kind.bytes) &&
+           (!kind.settles || Has(Op::kExchange, kind.bytes));
+  }
 };
 
-// Those of the InfiniBand standard.
-inline constexpr Repertoire kStandardAtomics{.on_64_bits = 1U << static_cast<int>(Op::kAdd) |
-                                                           1U << static_cast<int>(Op::kCas)};
+// What UCX has for a device.
+struct UcxOffer {
+  Repertoire repertoire;
+  std::string transport;  // UCT's name for it. Empty if there is none.
+  std::string failure;    // Why UCX could not be asked.
+};
+
+template <Op... kOps>
+inline constexpr unsigned kSetOf = ((1U << static_cast<int>(kOps)) | ...);
+
+// Those of the InfiniBand standard, and those of an mlx5 adapter.
+inline constexpr Repertoire kStandardAtomics{.on_64_bits = kSetOf<Op::kAdd, Op::kCas>};
+inline constexpr unsigned kExtendedOps =
+    kSetOf<Op::kAdd, Op::kAnd, Op::kOr, Op::kXor, Op::kExchange, Op::kCas>;
+inline constexpr Repertoire kExtendedAtomics{kExtendedOps, kExtendedOps};
 
 struct Operation {
   U64 operand, expected;
@@ -118,6 +136,7 @@ class Endpoint {
 
   // kRegionBytes, the only memory whose key peers are given.
   virtual U8* region() const = 0;
+  virtual Repertoire repertoire() const = 0;
   virtual EndpointAddress address() const = 0;
   // A sender's channels share its reply slots and its thread, so it posts on one at a time.
   virtual std::unique_ptr<Channel> Open(size_t sender) = 0;

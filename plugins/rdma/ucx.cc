@@ -21,6 +21,16 @@ constexpr auto kOpcodes = [] {
   return opcodes;
 }();
 
+Repertoire RepertoireOf(const UcxInterface& interface) {
+  const auto& offered = interface.attributes.cap;
+  Repertoire repertoire;
+  for (const auto& [op, opcode] : kOperations) {
+    repertoire.on_32_bits[static_cast<size_t>(op)] = offered.atomic32.fop_flags & UCS_BIT(opcode);
+    repertoire.on_64_bits[static_cast<size_t>(op)] = offered.atomic64.fop_flags & UCS_BIT(opcode);
+  }
+  return repertoire;
+}
+
 struct InterfaceAddress {
   U64 region;
   U8 device[96], iface[140], key[140];
@@ -189,6 +199,7 @@ class UcxEndpoint : public Endpoint {
   }
 
   U8* region() const override { return region_.data(); }
+  Repertoire repertoire() const override { return RepertoireOf(interfaces_.front()); }
 
   EndpointAddress address() const override {
     InterfaceAddress address{.region = reinterpret_cast<U64>(region())};
@@ -224,22 +235,15 @@ class UcxEndpoint : public Endpoint {
 
 }  // namespace
 
-Repertoire UcxRepertoire(const Port* port) {
-  Repertoire repertoire;
+UcxOffer ProbeUcx(const Port* port) {
   try {
     const UcxDomain domain(port);
-    const auto offered = domain.OpenInterface(1, std::nullopt).attributes.cap;
-    for (const auto& [op, opcode] : kOperations) {
-      repertoire.on_32_bits[static_cast<size_t>(op)] = offered.atomic32.fop_flags & UCS_BIT(opcode);
-      repertoire.on_64_bits[static_cast<size_t>(op)] = offered.atomic64.fop_flags & UCS_BIT(opcode);
-    }
+    return {RepertoireOf(domain.OpenInterface(1, std::nullopt)), domain.transport()};
   } catch (const NoUcxTransport&) {
     return {};
-  } catch (const std::runtime_error&) {
-    // These cases will meet the same failure, and report it against this port alone.
-    return kStandardAtomics;
+  } catch (const std::runtime_error& error) {
+    return {.failure = error.what()};
   }
-  return repertoire;
 }
 
 std::unique_ptr<Endpoint> OpenUcx(const Port* port, const Capacity& capacity,

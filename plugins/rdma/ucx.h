@@ -8,8 +8,7 @@
 
 namespace atomburn::rdma {
 
-// Empty if UCX cannot use the port.
-Repertoire UcxRepertoire(const Port* port);
+UcxOffer ProbeUcx(const Port* port);
 
 std::unique_ptr<Endpoint> OpenUcx(const Port* port, const Capacity& capacity,
                                   InlineReply inline_reply);

@@ -34,6 +34,7 @@ class UcxDomain {
 
   uct_component_h component() const { return component_; }
   uct_md_h md() const { return md_.get(); }
+  const std::string& transport() const { return transport_; }
   bool is_shared_memory() const { return is_shared_memory_; }
 
   // CheckUcx, for a call that pins memory.

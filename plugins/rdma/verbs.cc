@@ -88,7 +88,7 @@ class VerbsChannel : public Channel {
         signal_all_(signal_all) {
     ibv_qp_attr init{.qp_state = IBV_QPS_INIT,
                      .qp_access_flags = kRemoteAccess,
-                     .pkey_index = 0,
+                     .pkey_index = port.partition_index,
                      .port_num = port.number};
     Modify(init, IBV_QP_ACCESS_FLAGS | IBV_QP_PKEY_INDEX | IBV_QP_PORT);
   }
@@ -233,6 +233,7 @@ class VerbsEndpoint : public Endpoint {
   }
 
   U8* region() const override { return region_.data(); }
+  Repertoire repertoire() const override { return kStandardAtomics; }
 
   EndpointAddress address() const override {
     return Pack<EndpointAddress>(

@@ -7,6 +7,17 @@ unit_test(
     deps = ["//plugins/rdma:plan"],
 )
 
+unit_test(
+    name = "overlap_test",
+    deps = ["//plugins/rdma:overlap"],
+)
+
+unit_test(
+    name = "port_test",
+    core = False,
+    deps = ["//plugins/rdma:transport"],
+)
+
 product_test(name = "shared_memory_test")
 
 guest_test(

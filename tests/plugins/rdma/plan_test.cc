@@ -6,6 +6,7 @@
 namespace atomburn::rdma {
 namespace {
 
+using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Parts = std::vector<std::string>;
@@ -18,7 +19,7 @@ Candidate Nic(const std::string& name, ibv_atomic_cap atomics = IBV_ATOMIC_HCA,
                             .active_mtu = IBV_MTU_1024,
                             .link_layer = link_layer}},
           .socket = "cpu:1",
-          .ucx = kStandardAtomics};
+          .ucx = {kStandardAtomics, "rc_verbs"}};
 }
 
 std::vector<Case> Plan(std::vector<Candidate> candidates, Matrix point = {}) {
@@ -30,7 +31,7 @@ std::vector<Case> Plan(std::vector<Candidate> candidates, Matrix point = {}) {
                 {"senders", "4"},
                 {"depth", "64"},
                 {"inline_reply", "default"}});
-  return PlanCases({std::move(candidates), "cpu:0", kStandardAtomics}, point);
+  return PlanCases({std::move(candidates), "cpu:0", {kStandardAtomics, "posix"}}, point);
 }
 
 std::vector<Parts> Promised(const std::vector<Case>& cases) {
@@ -56,17 +57,37 @@ TEST(Plan, PromisesHostAndNicOnlyUnderGlobalAtomicity) {
 
 TEST(Plan, SetsInlineRepliesOnlyWhereTheAdapterHasThem) {
   Candidate mlx5 = Nic("b");
-  mlx5.port.has_inline_replies = true;
+  mlx5.port.is_mlx5 = true;
   EXPECT_THAT(Promised(Plan({Nic("a"), mlx5}, {{"inline_reply", "64"}})), ElementsAre(Parts{"b"}));
 }
 
 TEST(Plan, TakesExtendedAtomicsFromUcxAlone) {
   Candidate mlx5 = Nic("b");
-  mlx5.ucx.on_32_bits.set();
+  mlx5.ucx.repertoire = kExtendedAtomics;
   Matrix point{{"op", "xor"}, {"type", "u32"}};
   EXPECT_THAT(Promised(Plan({Nic("a"), mlx5}, point)), ElementsAre(Parts{"b"}));
   point["transport"] = "verbs";
   EXPECT_THAT(Promised(Plan({Nic("a"), mlx5}, point)), ElementsAre());
+}
+
+TEST(Plan, NamesTheTransportOfUcxInNotesAndReasons) {
+  Candidate mlx5 = Nic("b");
+  mlx5.ucx = {kExtendedAtomics, "rc_mlx5"};
+  EXPECT_THAT(Plan({Nic("a"), mlx5}).back().note,
+              AllOf(HasSubstr("rc_verbs"), HasSubstr("rc_mlx5")));
+  EXPECT_THAT(Plan({Nic("a")}, {{"op", "xor"}}).front().reason, HasSubstr("rc_verbs"));
+}
+
+TEST(Plan, KeepsEveryCaseOfAnAdapterWhoseProbeFailed) {
+  Candidate other = Nic("a");
+  other.ucx = {.failure = "Input/output error"};
+  Candidate mlx5 = Nic("b");
+  mlx5.port.is_mlx5 = true;
+  mlx5.ucx = other.ucx;
+  EXPECT_THAT(Promised(Plan({other})), ElementsAre(Parts{"a"}));
+  const auto cases = Plan({other, mlx5}, {{"op", "or"}, {"type", "u32"}});
+  EXPECT_THAT(Promised(cases), ElementsAre(Parts{"b"}));
+  EXPECT_THAT(cases.back().note, HasSubstr("Input/output error"));
 }
 
 TEST(Plan, FallsBackToSharedMemoryWhenNoAdapterHasAtomics) {

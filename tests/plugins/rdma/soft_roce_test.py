@@ -16,10 +16,9 @@ CUT_CABLE = """nft 'add table cut
     add chain cut wires { type filter hook input priority 0; }
     add rule cut wires iifname "wire*" udp dport 4791 drop'"""
 MEND_CABLE = "nft flush ruleset"
-# Stands in for ssh. Host `rxeN` sees that device alone, and MPI itself must talk through it.
+# Stands in for ssh. Host `rxeN` sees that device alone.
 ENTER_HOST = """#!/bin/bash -e
 [[ $1 == -x ]] && shift
-export UCX_TLS=rc,self UCX_NET_DEVICES=$1:1 UCX_IB_RX_QUEUE_LEN=256
 exec unshare --mount --uts sh -c "hostname $1
   mount -t tmpfs none /sys/class/infiniband/rxe$((1 - ${1#rxe}))/ports
   exec ${*:2}"
@@ -69,6 +68,7 @@ def test_the_default_matrix_passes_on_each_device_and_across_both(atomburn):
     passed = cases_with(run, "pass")
     assert routes(passed) == on_both_transports([RXE0], [RXE1], NICS)
     assert len(passed) == 6 * 2 * 4  # Routes; add and cas; patterns.
+    assert {case["note"] for case in passed} == {"", "through UCX's rc_verbs"}
     assert "libibverbs" not in run.log and "UCX  " not in run.log
 
 
@@ -170,17 +170,24 @@ def test_two_hosts_with_a_device_each_pass_and_catch_faults(atomburn, guest):
     launcher.write_text(ENTER_HOST)
     launcher.chmod(0o755)
     prefix = ["env", "HYDRA_LAUNCHER=ssh", f"HYDRA_LAUNCHER_EXEC={launcher}"]
+    prefix += ["UCX_LOG_LEVEL=info", f"UCX_LOG_FILE={guest.folder}/ucx-%p.log"]
     ends = [f"rxe0/{RXE0}", f"rxe1/{RXE1}"]
+
+    def lanes_of_mpi():
+        logs = guest.run("cat ucx-*.log; rm ucx-*.log").stdout
+        return set(re.findall(r"\b((?:tcp|rc_verbs|ud_verbs)/\w+)", logs))
 
     workload = rdma(type="u64", pattern=["same", "wide"], senders=2) | {"hosts": ["rxe0", "rxe1"]}
     run = atomburn.run(atomburn.config(workload), prefix=prefix)
     assert run.code == 0, run.log
     assert routes(cases_with(run, "pass")) == on_both_transports(ends)
+    assert {lane.partition("/")[0] for lane in lanes_of_mpi()} == {"tcp"}
 
     workload |= rdma(**ADD, transport="verbs") | {"inject": {"fault": "lost"}}
-    run = atomburn.run(atomburn.config(workload), prefix=prefix)
+    run = atomburn.run(atomburn.config(workload), prefix=[*prefix, "HYDRA_IFACE=wire1"])
     assert run.code == 1, run.log
     assert "fetched" in run.report["evidence"][0]["witness"]
+    assert lanes_of_mpi() == {"tcp/wire1"}
 
 
 def test_three_hosts_meet_in_pairs_and_then_all_together(atomburn):
@@ -198,6 +205,7 @@ def test_a_memlock_limit_is_named_with_its_cure(atomburn, transport):
     )
     assert (run.code, run.outcomes) == (3, {"error"})
     assert "limited to 4 KiB: raise that with `ulimit -l" in run.report["cases"][0]["reason"]
+    assert ("could not be asked" in run.report["cases"][0]["note"]) == (transport == "ucx")
 
 
 def test_a_device_without_permission_bars_a_pass(atomburn, guest):
