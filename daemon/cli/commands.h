@@ -16,7 +16,7 @@ inline constexpr int kExitPass = 0, kExitFail = 1, kExitUsage = 2, kExitIncomple
 struct Options {
   std::string command, command_line;
   std::string config, part;
-  std::string duration, deadline, seed, hosts, listen, state_dir;
+  std::string duration, deadline, seed, hosts, site, listen, state_dir;
   Strings expect, only, skip, plugin_path;
   std::string json, ocp, html;
   uint64_t seeds = 1;

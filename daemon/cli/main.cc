@@ -84,6 +84,10 @@ void AddSubcommands(CLI::App& app, Options& options) {
   app.get_subcommand("run")
       ->add_option("--deadline", options.deadline, "End by then, clean-up included")
       ->type_name("TIME");
+  app.get_subcommand("run")
+      ->add_option("--site", options.site,
+                   "Only cases on exactly these parts, without the file's `expect`")
+      ->type_name("PARTS");
   app.get_subcommand("selftest")
       ->add_option("--seeds", options.seeds, "Rounds of each fault in each case")
       ->check(CLI::Range(1, 1'000'000));

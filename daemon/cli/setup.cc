@@ -48,11 +48,12 @@ Setup LoadSetup(const Options& options, Surveyor& surveyor, const char* built_in
     config.listen = ParseOption("--listen", options.listen, ParseAddress);
   if (!options.state_dir.empty()) config.state_dir = options.state_dir;
   if (!options.hosts.empty()) SetHosts(ParseOption("--hosts", options.hosts, ParseHosts), config);
+  if (!options.site.empty()) config.expect.clear();  // It is about the whole machine.
   for (const std::string& terms : options.expect) {
     ParseOption("--expect", terms, [&](auto& text) { AddExpectations(text, config.expect); });
   }
-  if (options.only.empty() && options.skip.empty()) return {config};
-  return {config, Filter(options.only, options.skip, config,
+  if (options.only.empty() && options.skip.empty() && options.site.empty()) return {config};
+  return {config, Filter(options.only, options.skip, options.site, config,
                          surveyor.AllPlugins(config.plugin_path, refusals))};
 }
 

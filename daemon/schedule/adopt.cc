@@ -57,6 +57,7 @@ void AdoptParts(State& state, const Plan& plan) {
     if (!serial.empty() && record.identity.serial != serial) {
       spdlog::warn("{} was replaced, so its stress time starts again", Printable(name));
       RestartPart(state, name);
+      ForgetRoutes(state, name);
     }
     record.finder = found.finder;
     record.present = true;
@@ -64,38 +65,27 @@ void AdoptParts(State& state, const Plan& plan) {
   }
 }
 
-// Parts and pairs that have been tested, and that the same config can no longer test, as when a
-// port is down.
-void NoticeLostSites(State& state, const Plan& plan, const std::set<std::string>& unchanged) {
-  const auto runnable = [](const auto& entry) { return entry.second.runnable; };
-  const auto ran = [](const auto& entry) {
-    return entry.second.Supported() && entry.second.totals.rounds > 0;
-  };
+// For a site that has been tested, and that the same config can no longer test, as when a port is
+// down.
+void NoticeLoss(State& state, const Site& site) {
   const auto planned = [&](const std::string& part) { return state.parts.at(part).planned; };
-  for (const auto& [site, record] : state.sites) {
-    const auto now = plan.sites.find(site);
-    if (!site.hosts.empty() || !unchanged.contains(site.workload) ||
-        !plan.surveyed.contains({ThisHost(), state.workloads.at(site.workload).plugin}) ||
-        std::ranges::none_of(record.cases, ran) ||
-        (now != plan.sites.end() && std::ranges::any_of(now->second, runnable))) {
-      continue;
+  if (site.parts.size() == 1 || !site.hosts.empty()) {
+    for (const std::string& part : site.parts) {
+      // A socket may only have stood in for a device that has now come up.
+      if (!planned(part) && KindOf(part) != "cpu") Touch(state.parts, part).missing = true;
     }
-    // A socket may only have stood in for a device that has now come up.
-    if (site.parts.size() == 1 && !planned(site.parts[0]) && KindOf(site.parts[0]) != "cpu") {
-      Touch(state.parts, site.parts[0]).missing = true;
-    }
-    if (site.parts.size() == 2 && std::ranges::all_of(site.parts, planned)) {
-      const std::string link = LinkName(site.parts[0], site.parts[1]);
-      if (!Contains(state.overview.missing_links, link))
-        state.overview.missing_links.push_back(link);
-    }
+  } else if (site.parts.size() == 2 && std::ranges::all_of(site.parts, planned)) {
+    const std::string link = LinkName(site.parts[0], site.parts[1]);
+    if (!Contains(state.overview.missing_links, link)) state.overview.missing_links.push_back(link);
   }
 }
 
 // `fresh` says what the case is now, and `known` what has come of it so far.
 void Merge(CaseRecord& known, CaseRecord fresh) {
   fresh.totals = known.totals;
-  if (known.outcome > Outcome::kPass || (fresh.runnable && known.outcome == Outcome::kPass)) {
+  fresh.retry = known.retry;
+  if (known.outcome > Outcome::kPass ||
+      (fresh.runnable && (known.outcome == Outcome::kPass || known.Unanswered()))) {
     fresh.outcome = known.outcome;
     fresh.reason = known.reason;
   }
@@ -105,17 +95,45 @@ void Merge(CaseRecord& known, CaseRecord fresh) {
   known = fresh;
 }
 
-void UnplanOthers(State& state, const Plan& plan, const std::set<std::string>& unchanged) {
+// In whichever stage, if the site spans hosts.
+Cases PlannedAt(const Plan& plan, const Site& site) {
+  if (site.hosts.empty()) return plan.sites.contains(site) ? plan.sites.at(site) : Cases();
+  return plan.racks.contains(site.workload) ? plan.racks.at(site.workload).CasesAt(site) : Cases();
+}
+
+bool WasSurveyed(const Plan& plan, const Site& site) {
+  const std::string& plugin = plan.config.Find(site.workload)->plugin;
+  return std::ranges::all_of(
+      site.parts, [&](auto& part) { return plan.surveyed.contains({HostOf(part), plugin}); });
+}
+
+// Brings the sites that are known already into line with the plan.
+void ReviewSites(State& state, const Plan& plan, const std::set<std::string>& unchanged) {
+  const auto ran = [](const auto& entry) {
+    return entry.second.Supported() && entry.second.totals.rounds > 0;
+  };
   for (auto& [site, record] : state.sites) {
-    // The other stages of a tournament are not in the plan, but still stand.
-    if (!site.hosts.empty() && unchanged.contains(site.workload) &&
-        plan.racks.contains(site.workload))
-      continue;
-    const auto kept = plan.sites.find(site);
+    const Cases planned = PlannedAt(plan, site);
+    if (unchanged.contains(site.workload)) {
+      // A survey that failed says nothing, and the next must still know what was tested.
+      if (!WasSurveyed(plan, site)) continue;
+      if (std::ranges::any_of(record.cases, ran) && !AnyIsRunnable(planned))
+        NoticeLoss(state, site);
+    }
     for (auto& [matrix, each] : record.cases) {
-      if (!each.planned || (kept != plan.sites.end() && kept->second.contains(matrix))) continue;
-      each.planned = each.runnable = false;
-      each.dirty = record.dirty = true;
+      if (planned.contains(matrix)) {
+        Merge(each, planned.at(matrix));
+      } else if (each.planned) {
+        each.planned = each.runnable = false;
+        each.dirty = true;
+      }
+      each.retry = each.Unanswered();
+      record.dirty |= each.dirty;
+    }
+    // A workload that is taken out and put back, as a drill is, does not wait for its `every`.
+    if (record.last_turn > 0 && plan.config.Find(site.workload) == nullptr) {
+      record.last_turn = 0;
+      record.dirty = true;
     }
   }
 }
@@ -149,20 +167,13 @@ std::vector<Site> AdoptPlan(State& state, Plan& plan) {
 
   const std::set<std::string> unchanged = AdoptWorkloads(state, plan);
   AdoptParts(state, plan);
-  NoticeLostSites(state, plan, unchanged);
-  UnplanOthers(state, plan, unchanged);
+  ReviewSites(state, plan, unchanged);
   return AdoptSites(state, std::move(plan.sites));
 }
 
 void ForgetPasses(State& state) {
   for (auto& [name, workload] : state.workloads) workload.stages_played = 0;
-  for (auto& [site, record] : state.sites) {
-    for (auto& [matrix, each] : record.cases) {
-      if (each.outcome > Outcome::kPass) continue;
-      each.outcome = Outcome::kUnreached;
-      each.dirty = record.dirty = true;
-    }
-  }
+  for (auto& [site, record] : state.sites) record.ForgetPasses();
 }
 
 }  // namespace atomburn

@@ -9,7 +9,7 @@
 namespace atomburn {
 
 // Takes the plan's sites, and returns their names. Notices parts and links that are gone, and
-// parts that were replaced.
+// parts that were replaced. Unanswered cases get one more try.
 std::vector<Site> AdoptPlan(State& state, Plan& plan);
 
 std::vector<Site> AdoptSites(State& state, Sites sites);

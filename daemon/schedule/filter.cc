@@ -93,12 +93,16 @@ bool KeepsWithin(const Strings& parts, const Strings& entries) {
   return any;
 }
 
-Filter::Filter(const Strings& only, const Strings& skip, const Config& config,
-               const std::vector<PluginInfo>& plugins)
+Filter::Filter(const Strings& only, const Strings& skip, const std::string& site,
+               const Config& config, const std::vector<PluginInfo>& plugins)
     : only_(ParseTerms("--only", only, config, plugins)),
       skip_(ParseTerms("--skip", skip, config, plugins)) {
   for (const std::string& term : only) text_ += " --only " + Printable(term);
   for (const std::string& term : skip) text_ += " --skip " + Printable(term);
+  if (site.empty()) return;
+  for (const std::string& part : Split(site, ',')) site_.push_back(ParsePart(part));
+  if (site_.empty()) throw UsageError("--site needs PART[,PART]");
+  text_ += " --site " + Printable(site);
 }
 
 bool Filter::Admits(const std::string& key, const std::string& value) const {
@@ -127,12 +131,17 @@ bool Filter::AdmitsParts(const Strings& parts) const {
     if (std::ranges::any_of(parts, [&](auto& part) { return NamesPart(entry, part); }))
       return false;
   }
-  return KeepsWithin(parts, ValuesOf(only_, "part"));
+  return KeepsWithin(parts, ValuesOf(only_, "part")) && KeepsWithin(parts, site_);
+}
+
+bool Filter::AdmitsSite(const Strings& parts) const {
+  return site_.empty() || std::ranges::equal(site_, parts, NamesPart);
 }
 
 Strings Filter::Parts() const {
   Strings parts = ValuesOf(only_, "part");
   std::ranges::copy(ValuesOf(skip_, "part"), std::back_inserter(parts));
+  std::ranges::copy(site_, std::back_inserter(parts));
   return parts;
 }
 

@@ -1,4 +1,4 @@
-// --only, --skip and `parts`.
+// --only, --skip, --site and `parts`.
 #ifndef DAEMON_SCHEDULE_FILTER_H_
 #define DAEMON_SCHEDULE_FILTER_H_
 
@@ -19,14 +19,17 @@ class Filter {
  public:
   Filter() = default;
   // Each of `only` and `skip` is KEY=VALUE[,VALUE]. Throws a UsageError for a key or value that
-  // neither the config nor `plugins` has.
-  Filter(const Strings& only, const Strings& skip, const Config& config,
+  // neither the config nor `plugins` has. `site` is empty, or PART[,PART].
+  Filter(const Strings& only, const Strings& skip, const std::string& site, const Config& config,
          const std::vector<PluginInfo>& plugins);
 
   bool AdmitsWorkload(const Workload& workload) const;
   // A key that `matrix` lacks counts as having any of its values in `otherwise`.
   bool AdmitsMatrix(const std::string& matrix, const Axes& otherwise) const;
   bool AdmitsParts(const Strings& parts) const;
+  // For a case within one host. Across hosts, a site is put together from admitted parts.
+  bool AdmitsSite(const Strings& parts) const;
+  bool has_site() const { return !site_.empty(); }
 
   // The parts that it names.
   Strings Parts() const;
@@ -36,6 +39,7 @@ class Filter {
   bool Admits(const std::string& key, const std::string& value) const;
 
   Axes only_, skip_;
+  Strings site_;
   std::string text_;
 };
 

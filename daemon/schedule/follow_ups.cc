@@ -4,14 +4,12 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/schedule/adopt.h"
-#include "daemon/schedule/isolation.h"
 
 namespace atomburn {
 namespace {
 
 constexpr double kWitnessSeconds = 2;
 constexpr double kProbeSeconds = 30;
-constexpr double kIsolationSeconds = 600;
 constexpr size_t kMostProbesOffered = 32;
 // Sites that share no part with the finding show whether the whole platform fails.
 constexpr size_t kStrangers = 2;
@@ -33,7 +31,7 @@ std::optional<Assignment> FollowUps::Rerun(size_t finding, const Site& site,
   return job;
 }
 
-std::vector<Site> FollowUps::Neighbours(const Finding& finding) {
+std::vector<Site> FollowUps::Neighbours(const Finding& finding, const SiteTest& can_run) {
   const Site& origin = finding.site;
   const auto rack = plan_.racks.find(origin.workload);
   const bool spans = rack != plan_.racks.end();
@@ -48,7 +46,7 @@ std::vector<Site> FollowUps::Neighbours(const Finding& finding) {
   std::erase_if(sites, [&](const Site& site) {
     const Cases& cases = state_.sites.at(site).cases;
     if (site == origin || site.parts.size() > origin.parts.size() || !cases.contains(matrix) ||
-        !cases.at(matrix).Supported())
+        !cases.at(matrix).Supported() || !can_run(site))
       return true;
     const bool touches = std::ranges::find_first_of(site.parts, origin.parts) != site.parts.end();
     return !touches && !spans && ++strangers > kStrangers;
@@ -56,12 +54,12 @@ std::vector<Site> FollowUps::Neighbours(const Finding& finding) {
   return sites;
 }
 
-void FollowUps::AddProbes(std::vector<Assignment>& jobs) {
-  while (const std::optional<size_t> index = NextToIsolate(state_)) {
+void FollowUps::AddProbes(const SiteTest& can_run, std::vector<Assignment>& jobs) {
+  while (const std::optional<size_t> index = NextToIsolate(state_, can_run)) {
     Finding& finding = state_.findings[*index];
     size_t offered = 0;
-    for (const Probe& probe : PendingProbes(finding, Neighbours(finding))) {
-      if (finding.isolation.seconds >= kIsolationSeconds || offered == kMostProbesOffered) break;
+    for (const Probe& probe : PendingProbes(finding, Neighbours(finding, can_run))) {
+      if (offered == kMostProbesOffered) break;
       std::optional<Assignment> job = Rerun(*index, probe.site, Assignment::kProbe);
       if (!job) continue;
       job->order.seconds = kProbeSeconds;
@@ -79,12 +77,14 @@ void FollowUps::AddProbes(std::vector<Assignment>& jobs) {
   isolating_ = false;
 }
 
-std::vector<Assignment> FollowUps::Wanted() {
+std::vector<Assignment> FollowUps::Wanted(const SiteTest& can_run) {
   std::vector<Assignment> jobs;
   std::set<Site> sites;
   for (size_t i = 0; i < state_.findings.size(); ++i) {
     const Finding& finding = state_.findings[i];
-    if (!finding.open() || !finding.wants_witness || sites.contains(finding.site)) continue;
+    if (!finding.open() || !finding.wants_witness || sites.contains(finding.site) ||
+        !can_run(finding.site))
+      continue;
     std::optional<Assignment> job = Rerun(i, finding.site, Assignment::kWitness);
     if (!job) continue;
     job->order.task = Order::kWitness;
@@ -95,7 +95,7 @@ std::vector<Assignment> FollowUps::Wanted() {
   }
   // Naming the part matters more than the story.
   std::vector<Assignment> probes;
-  if (!probing_) AddProbes(probes);
+  if (!probing_) AddProbes(can_run, probes);
   jobs.insert(jobs.begin(), probes.begin(), probes.end());
   pending_ = probing_ || !jobs.empty();
   return jobs;

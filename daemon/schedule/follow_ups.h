@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "daemon/schedule/assignment.h"
+#include "daemon/schedule/isolation.h"
 #include "daemon/schedule/plan.h"
 
 namespace atomburn {
@@ -14,8 +15,9 @@ class FollowUps {
  public:
   FollowUps(State& state, const Plan& plan) : state_(state), plan_(plan) {}
 
-  // Jobs that are wanted, most urgent first. Probes are offered only while none is running.
-  std::vector<Assignment> Wanted();
+  // Jobs that are wanted on sites that can run, most urgent first. Probes are offered only while
+  // none is running.
+  std::vector<Assignment> Wanted(const SiteTest& can_run);
   void Started(const Assignment& job) { probing_ |= job.purpose == Assignment::kProbe; }
   void Ended(const Assignment& job, const JobEnd& end, double now);
 
@@ -28,8 +30,8 @@ class FollowUps {
  private:
   std::optional<Assignment> Rerun(size_t finding, const Site& site,
                                   Assignment::Purpose purpose) const;
-  std::vector<Site> Neighbours(const Finding& finding);
-  void AddProbes(std::vector<Assignment>& jobs);
+  std::vector<Site> Neighbours(const Finding& finding, const SiteTest& can_run);
+  void AddProbes(const SiteTest& can_run, std::vector<Assignment>& jobs);
 
   State& state_;
   const Plan& plan_;

@@ -18,6 +18,9 @@ constexpr uint64_t kMostOwnRounds = 2000;
 constexpr uint64_t kLeastFailures = 3;
 // A clean site has run for this many times the mean gap between failures.
 constexpr uint64_t kCleanGaps = 20;
+// No set of other parts is tried after the first of these, and nothing after the second.
+constexpr double kSecondsToCompare = 540;
+constexpr double kSecondsInAll = 600;
 constexpr size_t kMostPartsWithLinks = 16;
 
 bool IsViolation(const Finding& finding) { return finding.trouble == Trouble::kViolation; }
@@ -74,25 +77,47 @@ Evidence Weigh(const std::vector<Trial>& trials) {
 
 bool IsRepeatedIncident(const State& state, const Finding& finding) {
   uint64_t count = 0;
-  for (const Finding& other : state.findings) {
-    if (other.open() && other.trouble == finding.trouble && other.site == finding.site)
-      count += other.count;
+  for (const size_t i : state.sites.at(finding.site).findings) {
+    const Finding& other = state.findings[i];
+    if (other.open() && other.trouble == finding.trouble) count += other.count;
   }
   return finding.trouble <= Trouble::kError && count >= kRepeatedIncidents;
 }
 
+// The rerun of the finding's own site after the others. Clean sites mean nothing unless it fails,
+// since the fault may only have paused.
+Trial ControlOf(const Finding& finding) {
+  const std::vector<Trial>& trials = finding.isolation.trials;
+  return trials.size() > 1 && trials.back().site == finding.site ? trials.back() : Trial();
+}
+
+// Adds a probe unless the trial has shown all that it can.
+void AddIfUndecided(const Site& site, const Trial& trial, const Trial& own,
+                    std::vector<Probe>& probes) {
+  if (trial.failures == 0 && !trial.abandoned && trial.rounds < RoundsToBeClean(own))
+    probes.push_back({site, RoundsToBeClean(own) - trial.rounds, 1});
+}
+
+Trial& TrialFor(Finding& finding, const Site& site) {
+  std::vector<Trial>& trials = finding.isolation.trials;
+  // A trial of the own site goes on only while no other has come after it.
+  const auto first = site == finding.site && !trials.empty() ? trials.end() - 1 : trials.begin();
+  const auto found = std::ranges::find(first, trials.end(), site, &Trial::site);
+  return found != trials.end() ? *found : trials.emplace_back(Trial{site});
+}
+
 }  // namespace
 
-std::optional<size_t> NextToIsolate(const State& state) {
+std::optional<size_t> NextToIsolate(const State& state, const SiteTest& can_run) {
   std::optional<Blame> blame;
   for (size_t i = 0; i < state.findings.size(); ++i) {
     const Finding& finding = state.findings[i];
     if (!finding.open() || finding.isolation.done || finding.culprits.size() < 2 ||
-        finding.cause == Cause::kForced) {
+        finding.cause == Cause::kForced || !can_run(finding.site)) {
       continue;
     }
     if (!blame) blame = AssignBlame(state);
-    if (!blame->charges[i].explained && IsolationFor(state, finding) == nullptr &&
+    if (!blame->charges[i].explained && !blame->charges[i].isolated &&
         (IsViolation(finding) || IsRepeatedIncident(state, finding))) {
       return i;
     }
@@ -102,7 +127,8 @@ std::optional<size_t> NextToIsolate(const State& state) {
 
 std::vector<Probe> PendingProbes(const Finding& finding, const std::vector<Site>& neighbours) {
   const std::vector<Trial>& trials = finding.isolation.trials;
-  if (std::ranges::all_of(neighbours,
+  if (finding.isolation.seconds >= kSecondsInAll ||
+      std::ranges::all_of(neighbours,
                           [&](auto& site) { return PartSet(site) == PartSet(finding.site); }))
     return {};
   const Trial own = trials.empty() ? Trial() : trials.front();
@@ -114,24 +140,22 @@ std::vector<Probe> PendingProbes(const Finding& finding, const std::vector<Site>
 
   std::vector<Probe> probes;
   for (const Site& site : neighbours) {
+    if (finding.isolation.seconds >= kSecondsToCompare) break;
     const auto found = std::ranges::find(trials, site, &Trial::site);
-    const Trial trial = found == trials.end() ? Trial() : *found;
-    if (trial.failures == 0 && !trial.abandoned && trial.rounds < RoundsToBeClean(own)) {
-      probes.push_back({site, RoundsToBeClean(own) - trial.rounds, 1});
-    }
+    AddIfUndecided(site, found == trials.end() ? Trial() : *found, own, probes);
   }
+  if (probes.empty() && trials.size() > 1)
+    AddIfUndecided(finding.site, ControlOf(finding), own, probes);
   return probes;
 }
 
 void RecordProbe(Finding& finding, const Site& site, const Totals& totals, bool incident) {
-  std::vector<Trial>& trials = finding.isolation.trials;
-  auto trial = std::ranges::find(trials, site, &Trial::site);
-  if (trial == trials.end()) trial = trials.insert(trial, {site});
+  Trial& trial = TrialFor(finding, site);
   const bool failed_otherwise = IsViolation(finding) && incident;
   const uint64_t failed_rounds = incident && !failed_otherwise;
-  trial->rounds += totals.rounds + failed_rounds;
-  trial->failures += IsViolation(finding) ? totals.violations : failed_rounds;
-  trial->abandoned = failed_otherwise || totals.rounds + failed_rounds == 0;
+  trial.rounds += totals.rounds + failed_rounds;
+  trial.failures += IsViolation(finding) ? totals.violations : failed_rounds;
+  trial.abandoned = failed_otherwise || totals.rounds + failed_rounds == 0;
   finding.dirty = true;
 }
 
@@ -145,6 +169,10 @@ void Conclude(Finding& finding) {
     return;
   }
   const Evidence evidence = Weigh(isolation.trials);
+  if (!evidence.clean.empty() && ControlOf(finding).failures == 0) {
+    isolation.conclusion = "cannot tell which: it did not recur once other parts had been tried";
+    return;
+  }
   Strings left = ThingsOf(finding.site);
   std::erase_if(left, [&](const std::string& thing) {
     return StandsForOnePart(thing, isolation.trials) ||

@@ -3,6 +3,7 @@
 #ifndef DAEMON_SCHEDULE_ISOLATION_H_
 #define DAEMON_SCHEDULE_ISOLATION_H_
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -15,8 +16,10 @@ struct Probe {
   uint64_t rounds, failures;  // It ends at either.
 };
 
-// The oldest finding that is still to be isolated.
-std::optional<size_t> NextToIsolate(const State& state);
+using SiteTest = std::function<bool(const Site&)>;
+
+// The oldest finding that is still to be isolated, and whose site can run now.
+std::optional<size_t> NextToIsolate(const State& state, const SiteTest& can_run);
 
 // The reruns that are still needed, in any order. `neighbours` are the sites that can run the case.
 std::vector<Probe> PendingProbes(const Finding& finding, const std::vector<Site>& neighbours);

@@ -100,6 +100,7 @@ void Planner::AddCase(const std::string& host, const Workload& workload,
   static const Axes kNone;
   const Axes& stands_for = described.support == ATOMBURN_UNAVAILABLE ? workload.matrix : kNone;
   if (!filter_.AdmitsMatrix(described.matrix, stands_for) || !filter_.AdmitsParts(parts)) return;
+  if (host.empty() && !filter_.AdmitsSite(parts)) return;
   admitted_.insert(workload.name);
   if (++cases_ > kMaxCases) return;
 
@@ -143,7 +144,8 @@ void Planner::AddRack(const Workload& workload) {
           fmt::format("host {} has no part for workload '{}'", host, workload.name));
     }
   }
-  plan_.racks.emplace(workload.name, Rack(workload.name, workload.hosts, std::move(seats)));
+  plan_.racks.emplace(workload.name,
+                      Rack(workload.name, workload.hosts, std::move(seats), !filter_.has_site()));
 }
 
 void Planner::CheckNamedParts() {

@@ -6,8 +6,8 @@
 
 namespace atomburn {
 
-Rack::Rack(std::string workload, Strings hosts, std::vector<Seats> seats)
-    : workload_(std::move(workload)), hosts_(std::move(hosts)) {
+Rack::Rack(std::string workload, Strings hosts, std::vector<Seats> seats, bool in_pairs)
+    : workload_(std::move(workload)), hosts_(std::move(hosts)), in_pairs_(in_pairs) {
   const Strings rail_names = KeysOf(*std::ranges::max_element(seats, {}, &Seats::size));
   rails_ = rail_names.size();
   for (size_t host = 0; host < hosts_.size(); ++host) {
@@ -24,7 +24,7 @@ Rack::Rack(std::string workload, Strings hosts, std::vector<Seats> seats)
 
 size_t Rack::stages() const {
   const size_t count = hosts_.size();
-  return count == 2 ? 1 : count + count % 2;
+  return count == 2 || !in_pairs_ ? 1 : count + count % 2;
 }
 
 Sites Rack::Stage(size_t stage) const {
@@ -32,9 +32,8 @@ Sites Rack::Stage(size_t stage) const {
   const size_t count = hosts_.size();
   const size_t turning = count + count % 2 - 1;
   std::vector<std::vector<size_t>> meetings;
-  if (stage == turning) {
-    std::vector<size_t>& everyone = meetings.emplace_back(count);
-    std::iota(everyone.begin(), everyone.end(), 0);
+  if (stage == turning || !in_pairs_) {
+    meetings.push_back(Everyone());
   } else {
     if (turning < count) meetings.push_back({stage, turning});
     for (size_t step = 1; step <= turning / 2; ++step) {
@@ -49,14 +48,22 @@ Sites Rack::Stage(size_t stage) const {
   return sites;
 }
 
+Cases Rack::CasesAt(const Site& site) const {
+  const size_t a = IndexOf(site.hosts[0]), b = IndexOf(site.hosts[1]);
+  const size_t rail = RailOf(a, site.parts[0]);
+  if (rail == rails_ || b == hosts_.size()) return {};
+  Sites sites;
+  const bool is_pair = site.hosts.size() == 2 && in_pairs_;
+  Meet(is_pair ? std::vector{std::min(a, b), std::max(a, b)} : Everyone(), rail, sites);
+  return std::move(sites[site]);
+}
+
 Sites Rack::Around(const Site& site) const {
   constexpr size_t kPartners = 3;
   Sites sites;
   for (size_t i = 0; i < site.hosts.size(); ++i) {
-    const size_t host = std::ranges::find(hosts_, site.hosts[i]) - hosts_.begin();
-    if (host == hosts_.size()) continue;
-    const size_t rail =
-        std::ranges::find(seats_[host], site.parts[i], &Seat::part) - seats_[host].begin();
+    const size_t host = IndexOf(site.hosts[i]);
+    const size_t rail = RailOf(host, site.parts[i]);
     if (rail == rails_) continue;
     for (size_t step = 1; step <= kPartners && step < hosts_.size(); ++step) {
       const size_t other = (host + step) % hosts_.size();
@@ -66,6 +73,21 @@ Sites Rack::Around(const Site& site) const {
     }
   }
   return sites;
+}
+
+size_t Rack::IndexOf(const std::string& host) const {
+  return std::ranges::find(hosts_, host) - hosts_.begin();
+}
+
+size_t Rack::RailOf(size_t host, const std::string& part) const {
+  if (host == hosts_.size()) return rails_;
+  return std::ranges::find(seats_[host], part, &Seat::part) - seats_[host].begin();
+}
+
+std::vector<size_t> Rack::Everyone() const {
+  std::vector<size_t> everyone(hosts_.size());
+  std::iota(everyone.begin(), everyone.end(), 0);
+  return everyone;
 }
 
 // A case runs where all of its hosts can run it.

@@ -3,12 +3,12 @@
 #define DAEMON_SCHEDULE_SCHEDULER_H_
 
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "daemon/base/system.h"
+#include "daemon/schedule/agenda.h"
 #include "daemon/schedule/assignment.h"
 #include "daemon/schedule/follow_ups.h"
 #include "daemon/schedule/plan.h"
@@ -33,29 +33,12 @@ class Scheduler {
 
   // For a finite run.
   bool Finished(const Now& now) const;
-  double SecondsLeft(const Now& now) const;
+  double SecondsLeft(const Now& now) const { return agenda_.SecondsLeft(now); }
 
  private:
-  // A site with runnable cases in the current plan or stage. Times are steady.
-  struct Slot {
-    const Workload* workload;
-    SiteRecord* record;
-    std::optional<double> turn_began;
-    double retry_at = 0;
-    int failures = 0;  // Incidents in a row, with no round between.
+  using Entry = Agenda::Entry;
 
-    bool served = false;
-  };
-  using Entry = std::pair<const Site, Slot>;
-
-  void Activate(const std::vector<Site>& sites, const Now& now);
-  void AdvanceTournaments(const Now& now);
-  bool StageIsOver(const std::string& workload, const Now& now) const;
-  bool MustCover(const Slot& slot) const;
-  double StressLeft(const Site& site, const Now& now) const;
-  bool Wants(const Entry& entry, const Now& now) const;
-  bool IsDue(const Entry& entry, const Now& now) const;
-  static bool PeriodIsOver(const Slot& slot, const Now& now);
+  void NoteGaps();
   bool IsFree(const Strings& parts, const Now& now) const;
   void AssignFollowUps(const Now& now, std::set<std::string>& awaited,
                        std::vector<Assignment>& jobs);
@@ -64,16 +47,14 @@ class Scheduler {
   void Start(Assignment job, std::vector<Assignment>& jobs);
 
   State& state_;
-  bool finite_;
   uint64_t seed_;
   Plan plan_;
   std::map<std::string, uint64_t> revisions_;  // By workload; a reload that changes one adds 1.
   FollowUps follow_ups_;
-  std::map<Site, Slot> slots_;
-  std::set<std::string> held_, stuck_;           // Parts.
+  Agenda agenda_;
+  std::set<std::string> held_;                   // Parts.
   std::map<std::string, double> resting_until_;  // By part.
   size_t turns_running_ = 0;
-  double ends_ = 0;  // A finite run's duration is over then.
   double last_next_ = 0;
   double last_stress_ = 0;  // When a turn last ended.
 };

@@ -4,6 +4,8 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/base/names.h"
+#include "daemon/store/platform_wide.h"
+#include "daemon/store/repeat.h"
 
 namespace atomburn {
 namespace {
@@ -24,83 +26,43 @@ Outcome OutcomeOf(Trouble trouble) {
   return trouble == Trouble::kHang ? Outcome::kHang : Outcome::kError;
 }
 
-std::string RepeatCommand(const State& state, const Finding& finding) {
-  Strings words = {"atomburn", "run"};
-  if (!state.overview.config_file.empty()) words.push_back(state.overview.config_file);
-  const auto add = [&](const char* flag, const std::string& value) {
-    words.insert(words.end(), {flag, value});
-  };
-  add("--only", "workload=" + finding.site.workload);
-  if (!finding.site.parts.empty()) add("--only", "part=" + Join(finding.site.Labels(), ","));
-  for (const std::string& setting : Split(finding.matrix, ' ')) add("--only", setting);
-  if (!finding.site.hosts.empty()) add("--hosts", Join(finding.site.hosts, ","));
-  add("--seed", std::to_string(finding.seed));
-  add("--duration", "10s");
-  for (std::string& word : words) word = ShellQuote(word);
-  return Join(words, " ");
-}
-
 bool HasSameParts(const State& state, const Finding& finding) {
   return std::ranges::all_of(finding.identities, [&](const Part& then) {
     return state.parts.at(then.name).identity.serial == then.serial;
   });
 }
 
+bool HasTooManyOpen(const State& state) {
+  size_t open = 0;
+  return std::ranges::any_of(state.findings, [&](const Finding& finding) {
+    return finding.open() && ++open == kMaxOpenFindings;
+  });
+}
+
 // The open finding that `fresh` repeats, or state.findings.size().
 size_t FindEarlier(const State& state, const Finding& fresh) {
-  size_t open = 0, alike = 0, last_alike = state.findings.size();
-  for (size_t i = 0; i < state.findings.size(); ++i) {
+  size_t alike = 0, last_alike = state.findings.size();
+  for (const size_t i : state.sites.at(fresh.site).findings) {
     const Finding& earlier = state.findings[i];
-    open += earlier.open();
     if (!earlier.open() || earlier.trouble != fresh.trouble || earlier.cause != fresh.cause ||
-        earlier.site != fresh.site || earlier.culprits != fresh.culprits ||
-        !HasSameParts(state, earlier)) {
+        earlier.culprits != fresh.culprits || !HasSameParts(state, earlier)) {
       continue;
     }
     if (earlier.matrix == fresh.matrix) return i;
     ++alike;
     last_alike = i;
   }
-  return alike >= kMaxFindingsOfASite || open >= kMaxOpenFindings ? last_alike
-                                                                  : state.findings.size();
+  return alike >= kMaxFindingsOfASite || HasTooManyOpen(state) ? last_alike : state.findings.size();
 }
 
 void AddContext(State& state, Finding& finding, double now) {
   finding.first_time = now;
   finding.plugin = state.workloads[finding.site.workload].plugin;
   finding.versions = state.overview.versions[finding.plugin];
-  finding.command = RepeatCommand(state, finding);
+  finding.command = RepeatCommand(state.overview.config_file, finding);
   for (const std::string& part : finding.site.parts) {
     finding.identities.push_back(state.parts[part].identity);
     finding.identities.back().name = part;
-  }
-}
-
-// Two or more parts that are alike and fail alike point at their driver or platform.
-bool FailsOnEveryPart(const State& state, const Site& first, const Symbol& matrix) {
-  const std::string kind = KindOf(first.parts.front());
-  int failing = 0;
-  for (auto at = state.sites.lower_bound({first.workload});
-       at != state.sites.end() && at->first.workload == first.workload; ++at) {
-    const auto& [site, record] = *at;
-    const auto found = record.cases.find(matrix);
-    if (site.parts.size() != 1 || KindOf(site.parts[0]) != kind || found == record.cases.end() ||
-        !found->second.Supported()) {
-      continue;
-    }
-    if (found->second.outcome != Outcome::kViolation) return false;
-    ++failing;
-  }
-  return failing >= 2;
-}
-
-void NotePlatformWide(State& state, const Site& site, const std::string& matrix) {
-  if (site.parts.size() != 1 || !FailsOnEveryPart(state, site, Symbol(matrix))) return;
-  for (Finding& finding : state.findings) {
-    if (finding.open() && finding.trouble == Trouble::kViolation && finding.matrix == matrix &&
-        finding.site.workload == site.workload && finding.site.parts.size() == 1) {
-      finding.platform_wide = finding.dirty = true;
-    }
   }
 }
 
@@ -145,8 +107,7 @@ void RecordRounds(State& state, const Site& site, const std::string& matrix, con
 
 size_t RecordFinding(State& state, Finding finding, double now) {
   CaseRecord& record = TouchCase(state, finding.site, finding.matrix);
-  const bool newly_violated =
-      finding.trouble == Trouble::kViolation && record.outcome != Outcome::kViolation;
+  const bool violated_before = record.outcome == Outcome::kViolation;
   Worsen(record, OutcomeOf(finding.trouble), finding.message);
   if (Index(finding.trouble) < kIncidentKinds) {
     ++Touch(state.workloads, finding.site.workload).incidents.at(Index(finding.trouble));
@@ -154,12 +115,15 @@ size_t RecordFinding(State& state, Finding finding, double now) {
   }
 
   const size_t index = FindEarlier(state, finding);
-  if (index == state.findings.size()) {
+  const bool is_new = index == state.findings.size();
+  if (is_new) {
     finding.wants_witness = finding.trouble == Trouble::kViolation && !record.once;
     AddContext(state, finding, now);
     state.findings.push_back(finding);
+    state.sites.at(finding.site).findings.push_back(index);
   }
-  if (newly_violated) NotePlatformWide(state, finding.site, finding.matrix);
+  if (finding.trouble == Trouble::kViolation && (is_new || !violated_before))
+    NotePlatformWide(state, finding.site, finding.matrix);
   Finding& kept = state.findings[index];
   ++kept.count;
   kept.last_time = now;
@@ -171,6 +135,7 @@ size_t RecordFinding(State& state, Finding finding, double now) {
 bool RecordUnsupported(State& state, const Site& site, const std::string& matrix,
                        const std::string& reason, double now) {
   CaseRecord& record = TouchCase(state, site, matrix);
+  record.retry = false;
   if (!state.sites.at(site).worked) {
     Worsen(record, Outcome::kUnsupported, reason);
     return false;
@@ -210,14 +175,16 @@ void RestartPart(State& state, const std::string& part) {
   Touch(state.parts, part).stress_seconds = 0;
   for (auto& [site, record] : state.sites) {
     if (!Contains(site.parts, part)) continue;
-    record.dirty = true;
     Touch(state.workloads, site.workload).stages_played = 0;
-    for (auto& [matrix, each] : record.cases) {
-      if (!each.runnable || each.outcome > Outcome::kPass) continue;
-      each.outcome = Outcome::kUnreached;
-      each.reason = {};
-      each.dirty = true;
-    }
+    record.ForgetPasses();
+  }
+}
+
+void ForgetRoutes(State& state, const std::string& thing) {
+  for (auto& [site, record] : state.sites) {
+    if (!record.worked || !Involves(site.parts, thing)) continue;
+    record.worked = false;
+    record.dirty = true;
   }
 }
 

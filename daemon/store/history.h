@@ -7,7 +7,8 @@
 namespace atomburn {
 
 // Past these, a new finding counts as a repeat of its site's last one of the kind, so that a part
-// that fails every round of every case fills no disk.
+// that fails every round of every case fills no disk. A site's first of each kind is always kept,
+// since blame rests on it.
 inline constexpr size_t kMaxFindingsOfASite = 8;
 inline constexpr size_t kMaxOpenFindings = 500;
 
@@ -29,6 +30,9 @@ void RecordInterruptions(State& state, const std::string& boot);
 
 // The part must be stressed, and its cases passed, all over again.
 void RestartPart(State& state, const std::string& part);
+
+// Sites that use this part or link need no longer reach each other just because they once did.
+void ForgetRoutes(State& state, const std::string& thing);
 
 }  // namespace atomburn
 

@@ -84,6 +84,7 @@ void TakeRecord(State& state, std::string_view kind, std::string_view key, std::
     Take(body, cases[Symbol(std::string(key.substr(end + 1)))]);
   } else if (kind == "finding" && std::stoull(std::string(key)) == state.findings.size()) {
     Take(body, state.findings.emplace_back());
+    state.sites[state.findings.back().site].findings.push_back(state.findings.size() - 1);
   } else {
     throw std::runtime_error(fmt::format("it holds an unexpected record, {} {}", kind, key));
   }

@@ -7,6 +7,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -56,26 +57,39 @@ struct CaseRecord {
   bool planned = false;   // The current config has it...
   bool runnable = false;  // ...and it is to be run.
   bool once = false, forced = false;
+  bool retry = false;  // There has been a survey since it was last unanswered. Not stored.
   bool dirty = true;
 
-  bool Unreached() const { return runnable && outcome == Outcome::kUnreached; }
   bool Supported() const { return runnable && outcome != Outcome::kUnsupported; }
+  // It was to run, but a trial showed that its parts do not reach each other.
+  bool Unanswered() const { return runnable && outcome == Outcome::kUnsupported; }
+  // It is owed a round.
+  bool Awaited() const {
+    return (runnable && outcome == Outcome::kUnreached) || (retry && Unanswered());
+  }
+  bool Playable() const { return Supported() || Awaited(); }
 };
 
 using Cases = std::map<Symbol, CaseRecord>;  // By matrix.
 
+bool AnyIsRunnable(const Cases& cases);
+
 struct SiteRecord {
   Cases cases;
-  Symbol cursor;         // The next turn starts after this case.
-  Symbol current;        // The case last begun.
-  bool running = false;  // Still true after a restart: it was interrupted.
-  uint64_t stamp = 0;    // Sites with lower stamps have waited longer.
-  double last_turn = 0;  // When it began, on the wall clock.
-  double turn_left = 0;  // What remains of that turn, if it was cut short.
-  bool worked = false;   // It has had a round since the last `clear`.
+  Symbol cursor;                 // The next turn starts after this case.
+  Symbol current;                // The case last begun.
+  bool running = false;          // Still true after a restart: it was interrupted.
+  uint64_t stamp = 0;            // Sites with lower stamps have waited longer.
+  double last_turn = 0;          // When it began, on the wall clock.
+  double turn_left = 0;          // What remains of that turn, if it was cut short.
+  bool worked = false;           // It has had a round, so its parts must go on reaching each other.
+  std::vector<size_t> findings;  // Its own, in State::findings. Not stored.
   bool dirty = true;
 
   bool AnyCase(bool (CaseRecord::*test)() const) const;
+  // These give cases another round: those in which nothing went wrong, and the others.
+  void ForgetPasses();
+  void ForgetFailures();
 };
 
 struct PartRecord {
@@ -116,7 +130,7 @@ struct Trial {
 
 // The reruns that narrow a finding down to one thing.
 struct Isolation {
-  std::vector<Trial> trials;  // The finding's own site comes first.
+  std::vector<Trial> trials;  // The finding's own site comes first, and again last.
   double seconds = 0;
   bool done = false;
   Strings suspects;  // Parts, links or hosts; none if the reruns showed nothing.
@@ -170,6 +184,7 @@ struct State {
   std::map<Site, SiteRecord> sites;
   std::map<std::string, PartRecord> parts;
   std::vector<Finding> findings;  // Oldest first, and never removed.
+  std::set<std::string> stuck;    // Parts whose worker has ended, but is not gone. Not stored.
   std::string store_problem;      // Why the last commit failed.
 };
 

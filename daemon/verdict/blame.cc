@@ -1,13 +1,43 @@
 #include "daemon/verdict/blame.h"
 
+#include <set>
+#include <tuple>
+
 #include "daemon/base/names.h"
 
 namespace atomburn {
 namespace {
 
-Charge ChargeOf(const State& state, const Finding& finding) {
+// An isolation speaks for every like finding on the same hardware in the same workload.
+using Subject =
+    std::tuple<Trouble, Cause, std::string, std::set<std::pair<std::string, std::string>>>;
+using Isolations = std::map<Subject, const Isolation*>;
+
+Subject SubjectOf(const Finding& finding) {
+  std::set<std::pair<std::string, std::string>> hardware;
+  for (const Part& part : finding.identities) hardware.emplace(part.name, part.serial);
+  return {finding.trouble, finding.cause, finding.site.workload, std::move(hardware)};
+}
+
+Isolations FinishedIsolations(const State& state) {
+  Isolations finished;
+  for (const Finding& finding : state.findings) {
+    if (finding.open() && finding.isolation.done)
+      finished.emplace(SubjectOf(finding), &finding.isolation);
+  }
+  return finished;
+}
+
+// Null if there is none.
+const Isolation* IsolationFor(const Finding& finding, const Isolations& finished) {
+  if (finding.isolation.done) return &finding.isolation;
+  if (!finding.open() || finding.culprits.size() < 2) return nullptr;
+  const auto found = finished.find(SubjectOf(finding));
+  return found == finished.end() ? nullptr : found->second;
+}
+
+Charge ChargeOf(const Finding& finding, const Isolation* isolation) {
   if (!finding.open() || finding.cause == Cause::kForced) return {};
-  const Isolation* isolation = IsolationFor(state, finding);
   if (isolation != nullptr && !isolation->suspects.empty()) {
     return {isolation->suspects, isolation->certain ? Standing::kFailed : Standing::kSuspect};
   }
@@ -18,30 +48,32 @@ Charge ChargeOf(const State& state, const Finding& finding) {
   return {finding.culprits, alone ? Standing::kFailed : Standing::kSuspect};
 }
 
+// As it was at the time. Empty if it is unknown, or `thing` is no part.
+std::string SerialIn(const Finding& finding, const std::string& thing) {
+  const auto found = std::ranges::find(finding.identities, thing, &Part::name);
+  return found == finding.identities.end() ? "" : found->serial;
+}
+
 // Evidence stays with the serial number that it was found on.
 bool WasReplaced(const State& state, const Finding& finding, const std::string& thing) {
-  return std::ranges::any_of(finding.identities, [&](const Part& then) {
-    return then.name == thing && !then.serial.empty() &&
-           then.serial != state.parts.at(thing).identity.serial;
-  });
+  const std::string serial = SerialIn(finding, thing);
+  return !serial.empty() && serial != state.parts.at(thing).identity.serial;
 }
+
+// A thing that has failed. It explains the findings that it took part in, whatever is in its slot
+// now.
+struct Failure {
+  std::string thing, serial;
+
+  bool Explains(const Finding& finding) const {
+    if (!Involves(finding.culprits, thing)) return false;
+    const std::string then = SerialIn(finding, thing);
+    return serial.empty() || then.empty() || serial == then;
+  }
+  bool operator==(const Failure&) const = default;
+};
 
 }  // namespace
-
-const Isolation* IsolationFor(const State& state, const Finding& finding) {
-  if (finding.isolation.done) return &finding.isolation;
-  if (finding.culprits.size() < 2) return nullptr;
-  for (const Finding& other : state.findings) {
-    if (other.isolation.done && other.open() && other.trouble == finding.trouble &&
-        other.cause == finding.cause && other.site.workload == finding.site.workload &&
-        std::ranges::is_permutation(other.site.parts, finding.site.parts) &&
-        std::ranges::is_permutation(other.identities, finding.identities, {}, &Part::serial,
-                                    &Part::serial)) {
-      return &other.isolation;
-    }
-  }
-  return nullptr;
-}
 
 Standing Blame::Of(const std::string& thing) const {
   const auto found = things.find(thing);
@@ -50,21 +82,24 @@ Standing Blame::Of(const std::string& thing) const {
 
 Blame AssignBlame(const State& state) {
   Blame blame;
-  std::array<Strings, kCauseNames.size()> failed;
+  const Isolations finished = FinishedIsolations(state);
+  std::array<std::vector<Failure>, kCauseNames.size()> failures;
   for (const Finding& finding : state.findings) {
-    const Charge& charge = blame.charges.emplace_back(ChargeOf(state, finding));
-    Strings& known = failed.at(Index(finding.cause));
-    if (charge.standing == Standing::kFailed && !Contains(known, charge.things[0]) &&
-        !WasReplaced(state, finding, charge.things[0])) {
-      known.push_back(charge.things[0]);
-    }
+    const Isolation* isolation = IsolationFor(finding, finished);
+    Charge& charge = blame.charges.emplace_back(ChargeOf(finding, isolation));
+    charge.isolated = isolation != nullptr;
+    if (charge.standing != Standing::kFailed) continue;
+    const Failure failure{charge.things[0], SerialIn(finding, charge.things[0])};
+    std::vector<Failure>& known = failures.at(Index(finding.cause));
+    if (!Contains(known, failure)) known.push_back(failure);
   }
   for (size_t i = 0; i < state.findings.size(); ++i) {
     const Finding& finding = state.findings[i];
     Charge& charge = blame.charges[i];
     if (finding.open() && finding.culprits.size() > 1 && charge.standing != Standing::kFailed) {
-      for (const std::string& thing : failed.at(Index(finding.cause))) {
-        if (Involves(finding.culprits, thing)) charge = {{thing}, Standing::kFailed, true};
+      for (const Failure& failure : failures.at(Index(finding.cause))) {
+        if (failure.Explains(finding))
+          charge = {{failure.thing}, Standing::kFailed, true, charge.isolated};
       }
     }
     for (const std::string& thing : charge.things) {

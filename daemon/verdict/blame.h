@@ -21,6 +21,7 @@ struct Charge {
   Strings things;  // Parts, links or hosts.
   Standing standing = Standing::kOk;
   bool explained = false;  // By a thing that another finding shows to have failed.
+  bool isolated = false;   // By its own reruns, or those of a like finding on the same parts.
 };
 
 struct Blame {
@@ -29,10 +30,6 @@ struct Blame {
 
   Standing Of(const std::string& thing) const;
 };
-
-// The finished isolation that speaks for a finding: that of one on the same parts in the same
-// workload. Null if there is none.
-const Isolation* IsolationFor(const State& state, const Finding& finding);
 
 Blame AssignBlame(const State& state);
 

@@ -13,16 +13,9 @@ namespace {
 
 // The cases of a site whose findings are all cleared get another chance.
 void ReopenCases(State& state, const Site& site) {
-  const auto open_here = [&](const Finding& finding) {
-    return finding.open() && finding.site == site;
-  };
-  if (std::ranges::any_of(state.findings, open_here)) return;
-  for (auto& [matrix, record] : Touch(state.sites, site).cases) {
-    if (record.outcome <= Outcome::kPass) continue;
-    record.outcome = record.runnable ? Outcome::kUnreached : Outcome::kUnsupported;
-    record.reason = {};
-    record.dirty = true;
-  }
+  SiteRecord& record = state.sites.at(site);
+  if (std::ranges::none_of(record.findings, [&](size_t i) { return state.findings[i].open(); }))
+    record.ForgetFailures();
 }
 
 const Strings& HeldAgainst(const Finding& finding, const Charge& charge) {
@@ -55,13 +48,21 @@ bool IsPartOf(const std::string& part, const std::string& thing) {
                                     : Involves({part}, thing);
 }
 
+// Empty unless there are two.
+std::string LinkOf(const Strings& parts) {
+  return parts.size() == 2 ? LinkName(parts[0], parts[1]) : "";
+}
+
 // With no `thing`, everything.
 void Clear(State& state, const std::string& thing, double now) {
   std::set<std::string> repaired =
-      CloseFindings(state, now, [&](const Finding&, const Strings& against) {
-        return thing.empty() || Contains(against, thing);
+      CloseFindings(state, now, [&](const Finding& finding, const Strings& against) {
+        // A lost route is an error that is held against both ends.
+        return thing.empty() || Contains(against, thing) ||
+               (finding.trouble == Trouble::kError && LinkOf(against) == thing);
       });
   if (!thing.empty()) repaired.insert(thing);
+  if (thing.starts_with("link:")) ForgetRoutes(state, thing);
   std::erase_if(state.overview.missing_links, [&](const std::string& link) {
     return thing.empty() || link == thing || IsPartOf(thing, link);
   });
@@ -71,7 +72,6 @@ void Clear(State& state, const std::string& thing, double now) {
     part.missing = false;
     part.tested &= part.present;
     RestartPart(state, name);
-    for (auto& [site, record] : state.sites) record.worked &= !Contains(site.parts, name);
   }
 }
 
@@ -81,6 +81,10 @@ std::string KnownThing(const State& state, const std::string& name) {
   Strings known = KeysOf(state.parts);
   for (const Strings& more : {KeysOf(AssignBlame(state).things), state.overview.missing_links}) {
     known.insert(known.end(), more.begin(), more.end());
+  }
+  for (const Finding& finding : state.findings) {
+    const std::string link = LinkOf(finding.site.parts);
+    if (finding.open() && !link.empty()) known.push_back(link);
   }
   const std::string wanted = Lower(PartOn(HostOf(name), LocalName(name)));
   for (const std::string& thing : known) {

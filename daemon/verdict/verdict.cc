@@ -135,6 +135,32 @@ void CheckPlan(const State& state, Survey& survey, Strings& reasons) {
   if (survey.supported_workloads.empty()) reasons.emplace_back("nothing can run here");
 }
 
+// Like parts of different hosts are paired because they should reach each other. What lies between
+// them is no part, so nothing is blamed.
+void CheckRoutes(const State& state, Strings& reasons) {
+  struct Silence {
+    std::string example;
+    size_t sites = 0;
+  };
+  std::map<std::string, Silence> by_workload;
+  for (const auto& [site, record] : state.sites) {
+    if (site.hosts.empty()) continue;
+    const auto found =
+        std::ranges::find_if(record.cases, [](auto& entry) { return entry.second.Unanswered(); });
+    if (found == record.cases.end()) continue;
+    Silence& silence = by_workload[site.workload];
+    if (silence.sites++ == 0)
+      silence.example = Join(site.Labels(), " + ") + ": " + found->second.reason.text();
+  }
+  for (const auto& [name, silence] : by_workload) {
+    reasons.push_back(
+        fmt::format("workload '{}' got no answer between hosts on {} of its sets of parts, such as "
+                    "{}. Mend the "
+                    "route, or leave it out with --skip part=PART or --skip {}",
+                    name, silence.sites, silence.example, ShellQuote("workload=" + name)));
+  }
+}
+
 void CheckStress(const State& state, const Survey& survey, Judgement& judgement) {
   std::optional<double> least;
   std::map<std::string, bool> hosts_tested;
@@ -158,13 +184,15 @@ void CheckStress(const State& state, const Survey& survey, Judgement& judgement)
 }  // namespace
 
 Judgement Judge(const State& state) {
-  Judgement judgement{.blame = AssignBlame(state)};
+  Judgement judgement{.blame = AssignBlame(state), .busy = state.stuck};
   Survey survey = CountCases(state, judgement);
   const bool violated = CheckFindings(state, judgement);
   const size_t found = judgement.reasons.size();
   CheckPlan(state, survey, judgement.reasons);
+  CheckRoutes(state, judgement.reasons);
   CheckExpectations(state, survey, judgement);
-  judgement.lacks_hardware = judgement.reasons.size() > found;
+  // A survey would hang in the same driver as a stuck worker.
+  judgement.lacks_hardware = judgement.reasons.size() > found && state.stuck.empty();
   if (!state.store_problem.empty()) judgement.reasons.push_back(state.store_problem);
   CheckStress(state, survey, judgement);
 

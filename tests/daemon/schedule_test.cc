@@ -217,6 +217,38 @@ TEST_F(Schedule, PairsGoOnWithoutAHostThatIsDown) {
     EXPECT_GT(sim.StressOf(part), 20 * kMinute);
 }
 
+TEST_F(Schedule, AFiniteRackRunEndsThoughAHostIsUnreachableOrDead) {
+  for (const auto trouble : {&Simulation::unreachable, &Simulation::crashes}) {
+    Simulation sim(One("hosts: 'n[1-4]', matrix: {op: [add, min, xor], agents: [one, all]}"), {},
+                   true);
+    sim.idle_step = 0.25;
+    sim.*trouble = [](const Site& site) { return Contains(site.hosts, "n2"); };
+    sim.Run(10 * kMinute);
+    EXPECT_TRUE(sim.Finished());
+    EXPECT_EQ(sim.state.workloads["a"].stages_played, 4);
+    EXPECT_EQ(sim.verdict(), Verdict::kIncomplete);
+  }
+}
+
+TEST_F(Schedule, AFiniteRackRunGoesOnPastAStageInWhichNoPairAnswers) {
+  Simulation sim(One("hosts: 'n[1-3]', turn: 10s", "duration: 10m"), {}, true);
+  sim.idle_step = 0.25;
+  sim.unreachable = [](const Site& site) { return Contains(site.hosts, "n3"); };
+  sim.Run(kHour);
+  EXPECT_TRUE(sim.Finished());
+  EXPECT_GT(sim.StressOf("n1/gpu:0"), 8 * kMinute);
+}
+
+TEST_F(Schedule, AWorkloadThatIsTakenOutAndPutBackDoesNotWaitForItsPeriod) {
+  const std::string drill = "workloads: [{name: drill, plugin: gpu, turn: 1s, every: 24h}]";
+  Simulation sim(drill);
+  sim.Run(kMinute);
+  sim.Reload(One("turn: 1m"));
+  sim.Reload(drill);
+  sim.Run(kMinute);
+  EXPECT_EQ(sim.turns.size(), 2);
+}
+
 TEST_F(Schedule, PlansOnlyOneStageOfALargeRack) {
   const Simulation sim(One("hosts: 'n[001-256]'"), {.parts = 8});
   EXPECT_EQ(sim.state.sites.size(), 128 * 8);

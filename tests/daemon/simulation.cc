@@ -39,23 +39,30 @@ Config ConfigFrom(const std::string& yaml) {
   return ParseConfig(yaml, "test.yaml", "/etc", Lookup);
 }
 
-Plan Machine::Survey(const Config& config, const Strings& only, const Strings& skip) const {
-  Planner planner(config, Filter(only, skip, config, {Lookup("gpu", {})}));
+Plan Machine::Survey(const Config& config, const Strings& only, const Strings& skip,
+                     const std::string& site) const {
+  Planner planner(config, Filter(only, skip, site, config, {Lookup("gpu", {})}));
   Strings names;
   for (int i = 0; i < parts; ++i) names.push_back("gpu:" + std::to_string(i));
   for (const Workload& workload : planner.workloads()) {
     for (const std::string& host : workload.hosts.empty() ? Strings{""} : workload.hosts) {
+      if (survey_fails) {
+        planner.EndSurvey(host, "gpu", "no answer");
+        continue;
+      }
       for (const std::string& name : names)
-        planner.AddPart(host, "gpu", {.name = name, .serial = serial});
+        planner.AddPart(host, "gpu", {.name = name, .serial = name == replaced ? "new" : serial});
       for (const std::string& op : workload.matrix.at("op")) {
         for (const std::string& agents : workload.matrix.at("agents")) {
           DescribedCase described{.matrix = MatrixText({{"op", op}, {"agents", agents}}),
                                   .reason = "no such hardware",
-                                  .flags = ATOMBURN_CASE_SPANS_HOSTS,
                                   .faults = 1 << ATOMBURN_FAULT_LOST};
           for (const Strings& group :
                parts == 0 ? std::vector<Strings>(1) : GroupsOf(names, agents)) {
-            const bool cut = !broken_link.empty() && Involves(group, broken_link);
+            const auto is_down = [&](auto& part) { return PartOn(host, part) == down; };
+            const bool cut = (!broken_link.empty() && Involves(group, broken_link)) ||
+                             std::ranges::any_of(group, is_down);
+            described.flags = cut ? 0 : ATOMBURN_CASE_SPANS_HOSTS;
             described.parts = group;
             described.support = group.empty() || cut ? ATOMBURN_UNAVAILABLE : ATOMBURN_PROMISED;
             planner.AddCase(host, workload, described);
@@ -76,20 +83,25 @@ Simulation::Simulation(const std::string& yaml, Machine machine, bool finite)
 
 void Simulation::Restart() {
   for (const Running& running : std::exchange(running_, {})) Finish(running.job, true);
+  ended_.clear();
+  state.stuck.clear();
   scheduler_.emplace(state, finite_, 1);
-  scheduler_->Adopt(machine.Survey(config_), now());
+  SurveyAgain();
 }
 
 void Simulation::Reload(const std::string& yaml) {
   config_ = ConfigFrom(yaml);
-  scheduler_->Adopt(machine.Survey(config_), now());
+  SurveyAgain();
 }
+
+void Simulation::SurveyAgain() { scheduler_->Adopt(machine.Survey(config_), now()); }
 
 void Simulation::Run(double seconds) {
   for (const double end = steady + seconds; steady < end && (!finite_ || !Finished());) {
     for (const Assignment& job : scheduler_->Next(now())) {
       const double length = std::min(job.order.seconds, job.order.max_rounds * kShortRound);
-      running_.push_back({job, steady + std::max(crashes(job.site) ? 0 : length, kShortRound)});
+      const bool at_once = crashes(job.site) || unreachable(job.site);
+      running_.push_back({job, steady + std::max(at_once ? 0 : length, kShortRound)});
       turns.push_back({job, now()});
     }
     double next = std::min(end, steady + idle_step);
@@ -102,6 +114,7 @@ void Simulation::Run(double seconds) {
       Finish(running.job, stopped);
       return true;
     });
+    ReleaseWorkers();
   }
   state.overview.finished = finite_ && Finished();
 }
@@ -114,8 +127,8 @@ void Simulation::Finish(const Assignment& job, bool stopped) {
   const double visit =
       order.short_rounds ? kShortRound : std::min(2.0, seconds / order.cases.size());
   const size_t visits = std::max<size_t>(order.cover, std::llround(seconds / visit));
-  for (size_t i = 0; !end.incident && i < visits && end.totals.violations < order.max_violations;
-       ++i) {
+  const bool plays = !end.incident && !unreachable(job.site);
+  for (size_t i = 0; plays && i < visits && end.totals.violations < order.max_violations; ++i) {
     const std::string& matrix = order.cases[i % order.cases.size()].matrix;
     const bool violated = std::bernoulli_distribution(violation_chance(job.site))(random_);
     const Totals totals{.rounds = 1, .violations = violated, .operations = 1000, .seconds = visit};
@@ -129,9 +142,20 @@ void Simulation::Finish(const Assignment& job, bool stopped) {
     RecordFinding(state,
                   {Trouble::kCrash, Cause::kReal, job.site, order.cases[0].matrix, job.site.parts},
                   wall);
+  } else if (!plays) {
+    for (const OrderedCase& each : order.cases)
+      end.incident |= RecordUnsupported(state, job.site, each.matrix, "not reachable", wall);
   }
   scheduler_->Ended(job, end, now());
-  scheduler_->Release(job);
+  ended_.push_back(job);
+}
+
+void Simulation::ReleaseWorkers() {
+  std::erase_if(ended_, [&](const Assignment& job) {
+    if (unkillable(job.site)) return false;
+    scheduler_->Release(job);
+    return true;
+  });
 }
 
 }  // namespace atomburn

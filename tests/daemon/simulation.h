@@ -23,8 +23,12 @@ struct Machine {
   int parts = 1;  // gpu:0 and so on, on each host.
   std::string serial = "first";
   std::string broken_link;
+  std::string down;      // A part that is there, but can run nothing.
+  std::string replaced;  // A part with another serial number.
+  bool survey_fails = false;
 
-  Plan Survey(const Config& config, const Strings& only = {}, const Strings& skip = {}) const;
+  Plan Survey(const Config& config, const Strings& only = {}, const Strings& skip = {},
+              const std::string& site = "") const;
 };
 
 class Simulation {
@@ -39,6 +43,7 @@ class Simulation {
   // A new daemon on the same state.
   void Restart();
   void Reload(const std::string& yaml);
+  void SurveyAgain();
   void Run(double seconds);
 
   Verdict verdict() const { return Judge(state).verdict; }
@@ -56,6 +61,9 @@ class Simulation {
     return 0;
   };  // In a round.
   std::function<bool(const Site&)> crashes = [](const Site&) { return false; };
+  std::function<bool(const Site&)> unreachable = [](const Site&) { return false; };
+  // Its worker stays, once it has ended, for as long as this holds.
+  std::function<bool(const Site&)> unkillable = [](const Site&) { return false; };
 
  private:
   struct Running {
@@ -64,11 +72,13 @@ class Simulation {
   };
 
   void Finish(const Assignment& job, bool stopped);
+  void ReleaseWorkers();
 
   Config config_;
   bool finite_;
   std::optional<Scheduler> scheduler_;
   std::list<Running> running_;
+  std::list<Assignment> ended_;  // And not yet released.
   std::mt19937 random_{1};
 };
 

@@ -9,6 +9,7 @@
 
 #include "daemon/base/names.h"
 #include "daemon/report/report.h"
+#include "daemon/store/history.h"
 #include "tests/daemon/simulation.h"
 
 namespace atomburn {
@@ -46,6 +47,19 @@ TEST_F(Stored, AllThatAReportShowsComesBack) {
   }
   ASSERT_FALSE(sim.state.findings.empty());
   EXPECT_EQ(JsonReport(Report(Own().state(), 0)), JsonReport(Report(sim.state, 0)));
+}
+
+TEST_F(Stored, ARepeatAfterARestartIsCountedWithItsFinding) {
+  for (int start = 0; start < 2; ++start) {
+    Store store = Own();
+    for (const char* part : {"gpu:0", "gpu:1"}) {
+      Touch(store.state().parts, part);
+      RecordFinding(store.state(), {.site = {"a", {part}}, .culprits = {part}}, 1);
+    }
+    store.Commit();
+  }
+  const auto twice = testing::Field(&Finding::count, 2);
+  EXPECT_THAT(Own().state().findings, testing::ElementsAre(twice, twice));
 }
 
 TEST_F(Stored, ASecondOwnerIsRefused) {

@@ -13,10 +13,18 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Not;
 
 constexpr char kAlone[] = "duration: 1h\nworkloads: [{name: a, plugin: gpu}]";
 constexpr char kPairs[] =
     "duration: 1h\nworkloads: [{name: a, plugin: gpu, matrix: {agents: pairs}}]";
+constexpr char kRack[] = "duration: 1h\nworkloads: [{name: a, plugin: gpu, hosts: 'n[1-4]'}]";
+
+std::function<bool(const Site&)> On(const std::string& thing) {
+  return [=](const Site& site) { return Involves(site.parts, thing); };
+}
+
+bool Never(const Site& /*site*/) { return false; }
 
 Strings With(const Simulation& sim, Standing standing) {
   const Blame blame = AssignBlame(sim.state);
@@ -137,13 +145,125 @@ TEST(Verdict, PartsThatWorkedTogetherInAnEarlierRunCannotTurnUnsupported) {
 
 TEST(Verdict, AHostThatReachedNoOtherIsNoPass) {
   Simulation sim("workloads: [{name: a, plugin: gpu, hosts: 'n[1-3]'}]", {}, true);
+  sim.unreachable = On("host:n3");
   sim.Run(kHour);
-  for (auto& [site, record] : sim.state.sites) {
-    if (Involves(site.parts, "host:n3"))
-      record.cases.begin()->second.outcome = Outcome::kUnsupported;
+  EXPECT_THAT(Judge(sim.state).reasons, Contains("every case on n3 turned out to be unsupported"));
+}
+
+TEST(Verdict, HostsThatDoNotReachEachOtherAreNoPassUntilTheyDoEvenIfOptional) {
+  Simulation sim(
+      "duration: 1h\nworkloads: [{name: a, plugin: gpu, hosts: 'n[1-4]', optional: true},"
+      " {name: b, plugin: gpu, hosts: 'n[1-4]'}]");
+  sim.unreachable = [](const Site& site) { return site.workload == "a" && On("host:n3")(site); };
+  sim.Run(3 * kHour);
+  const Judgement judgement = Judge(sim.state);
+  EXPECT_THAT(judgement.reasons, ElementsAre(HasSubstr("--skip workload=a")));
+  EXPECT_THAT(judgement.blame.things, IsEmpty());
+  EXPECT_TRUE(judgement.lacks_hardware);
+  sim.unreachable = Never;
+  sim.SurveyAgain();
+  sim.Run(kHour);
+  EXPECT_EQ(sim.verdict(), Verdict::kPass);
+}
+
+TEST(Verdict, APairThatDoesNotAnswerIsNoPeerUntilARetrySucceeds) {
+  Simulation sim(std::string("expect: {gpu_peers: 2}\n") + kPairs, {.parts = 3});
+  sim.unreachable = On("link:gpu:0+gpu:2");
+  sim.Run(3 * kHour);
+  const size_t turns = sim.turns.size();
+  sim.SurveyAgain();
+  EXPECT_EQ(sim.verdict(), Verdict::kIncomplete);
+  sim.Run(kHour);
+  EXPECT_EQ(sim.turns.size() - turns, 3);  // Both ways round, and all three together.
+  sim.unreachable = Never;
+  sim.SurveyAgain();
+  sim.Run(kHour);
+  EXPECT_EQ(sim.verdict(), Verdict::kPass);
+}
+
+TEST(Verdict, ALinkThatDiedStaysAnErrorUntilItIsClearedByName) {
+  Simulation sim(kPairs, {.parts = 2});
+  sim.Run(kMinute);
+  sim.unreachable = On("link:gpu:0+gpu:1");
+  sim.Run(10 * kMinute);
+  Ask(sim, {"clear"});
+  sim.Run(10 * kMinute);
+  EXPECT_THAT(Judge(sim.state).reasons, Contains(HasSubstr("errors")));
+  Ask(sim, {"clear", KnownThing(sim.state, "link:gpu:0+gpu:1")});
+  sim.Run(10 * kMinute);
+  EXPECT_THAT(Judge(sim.state).reasons, Not(Contains(HasSubstr("errors"))));
+}
+
+TEST(Verdict, AReplacementNeedNotReachWhatItsPredecessorDid) {
+  Simulation sim(kPairs, {.parts = 3});
+  sim.Run(2 * kHour);
+  sim.machine.replaced = "gpu:0";
+  sim.unreachable = On("link:gpu:0+gpu:1");
+  sim.Restart();
+  sim.Run(3 * kHour);
+  EXPECT_EQ(sim.verdict(), Verdict::kPass);
+}
+
+TEST(Verdict, ARackPortThatWasTestedAndWentDownCountsUntilClear) {
+  for (const double before : {kMinute, 2 * kHour}) {
+    Simulation sim(kRack, {.parts = 2});
+    sim.Run(before);
+    sim.machine.down = "n3/gpu:1";
+    sim.Restart();
+    EXPECT_THAT(Judge(sim.state).reasons, ElementsAre(HasSubstr("n3/gpu:1 was tested")));
+    Ask(sim, {"clear"});
+    sim.Run(3 * kHour);
+    EXPECT_EQ(sim.verdict(), Verdict::kPass);
   }
-  EXPECT_THAT(Judge(sim.state).reasons,
-              ElementsAre("every case on n3 turned out to be unsupported"));
+}
+
+TEST(Verdict, AFailedSurveyDoesNotHideWhatGoesMissingAfterIt) {
+  for (const auto& [config, part] : {std::pair(kAlone, "gpu:1"), {kRack, "n3/gpu:1"}}) {
+    Simulation sim(config, {.parts = 2});
+    sim.Run(2 * kHour);
+    sim.machine.survey_fails = true;
+    sim.Restart();
+    EXPECT_THAT(Judge(sim.state).reasons, Contains(HasSubstr("could not look at")));
+    sim.machine = {.parts = 2, .down = part};
+    sim.SurveyAgain();
+    EXPECT_THAT(Judge(sim.state).reasons, ElementsAre(HasSubstr("gpu:1 was tested")));
+  }
+}
+
+TEST(Verdict, APartStaysBusyAndBarsAPassWhileItsWorkerCannotBeKilled) {
+  Simulation sim(kAlone);
+  sim.unkillable = On("gpu:0");
+  sim.Run(10 * kMinute);
+  Ask(sim, {"clear"});
+  sim.SurveyAgain();
+  EXPECT_THAT(Judge(sim.state).reasons, ElementsAre(HasSubstr("cannot be killed")));
+  EXPECT_THAT(Judge(sim.state).busy, ElementsAre("gpu:0"));
+  sim.unkillable = Never;
+  sim.Run(2 * kHour);
+  EXPECT_EQ(sim.verdict(), Verdict::kPass);
+}
+
+TEST(Verdict, ReplacingAFailedPartBlamesNoPeerAndKeepsTheirStressTime) {
+  Simulation sim("workloads: [{name: a, plugin: gpu, matrix: {agents: [one, pairs]}}]",
+                 {.parts = 4});
+  Break(sim, "gpu:0");
+  sim.Run(kHour);
+  sim.machine.replaced = "gpu:0";
+  sim.Restart();
+  EXPECT_THAT(AssignBlame(sim.state).things, IsEmpty());
+  Ask(sim, {"clear", "gpu:0"});
+  EXPECT_EQ(sim.verdict(), Verdict::kRunning);
+  EXPECT_GT(sim.StressOf("gpu:1"), 0);
+}
+
+TEST(Verdict, AReplacementThatFailsLikeEveryOtherPartIsOnlySuspect) {
+  Simulation sim(kAlone, {.parts = 3});
+  sim.violation_chance = [](const Site&) { return 1; };
+  sim.Run(5 * kMinute);
+  sim.machine.replaced = "gpu:0";
+  sim.Restart();
+  sim.Run(5 * kMinute);
+  EXPECT_THAT(With(sim, Standing::kSuspect), ElementsAre("gpu:0", "gpu:1", "gpu:2"));
 }
 
 TEST(Verdict, ADrillThatWouldPlantNothingIsNoPass) {
@@ -242,12 +362,61 @@ TEST(Isolation, CannotTellFromAFaultThatDoesNotRecur) {
   EXPECT_THAT(sim.state.findings.at(0).isolation.conclusion, HasSubstr("cannot tell"));
 }
 
+TEST(Isolation, BlamesNoLinkForAFaultThatStopsBeforeOtherPartsAreTried) {
+  Simulation sim(kPairs, {.parts = 4});
+  bool stopped = false;
+  sim.violation_chance = [&](const Site& site) {
+    for (const Finding& finding : sim.state.findings) stopped |= !finding.isolation.trials.empty();
+    return !stopped && Involves(site.parts, "gpu:0");
+  };
+  sim.Run(10 * kMinute);
+  EXPECT_THAT(With(sim, Standing::kFailed), IsEmpty());
+  EXPECT_THAT(With(sim, Standing::kSuspect), Contains("gpu:0"));
+}
+
+TEST(Isolation, OneThatCannotRunNeitherShortensTurnsNorHoldsUpOthers) {
+  for (const bool stuck : {false, true}) {
+    Simulation sim(
+        "workloads: [{name: a, plugin: gpu, parts: [gpu:0, gpu:1, gpu:2], window: 00:00-12:00,"
+        " matrix: {agents: pairs}},"
+        " {name: b, plugin: gpu, parts: [gpu:3, gpu:4, gpu:5], matrix: {agents: pairs}}]",
+        {.parts = 6});
+    sim.wall += 6 * kHour - sim.now().second_of_day;
+    if (stuck) sim.unkillable = On("gpu:0");
+    sim.Run(10 * kMinute);
+    if (!stuck) sim.wall += 12 * kHour;
+    const Site site{"a", {"gpu:0", "gpu:1"}};
+    RecordFinding(sim.state,
+                  {.site = site, .matrix = "agents=pairs op=add", .culprits = site.parts}, 1);
+    Break(sim, "gpu:4");
+    sim.Run(kHour);
+    EXPECT_THAT(With(sim, Standing::kFailed), ElementsAre("gpu:4"));
+    EXPECT_EQ(sim.turns.back().job.order.seconds, kMinute);
+  }
+}
+
 TEST(Isolation, FollowsRepeatedIncidentsToo) {
   Simulation sim(kPairs, {.parts = 4});
   sim.crashes = [](const Site& site) { return Involves(site.parts, "gpu:2"); };
   sim.Run(kHour / 2);
   EXPECT_THAT(With(sim, Standing::kFailed), ElementsAre("gpu:2"));
   EXPECT_EQ(sim.verdict(), Verdict::kIncomplete);
+}
+
+TEST(Filter, ASiteIsExactlyItsPartsInTheirOrder) {
+  const Machine machine{.parts = 3};
+  const Config local =
+      ConfigFrom("workloads: [{name: a, plugin: gpu, matrix: {agents: [one, pairs]}}]");
+  const Sites sites = machine.Survey(local, {}, {}, "gpu:2,gpu:0").sites;
+  ASSERT_EQ(sites.size(), 1);
+  EXPECT_THAT(sites.begin()->first.parts, ElementsAre("gpu:2", "gpu:0"));
+
+  const Plan plan =
+      machine.Survey(ConfigFrom(kRack), {}, {}, "n1/gpu:1,n2/gpu:1,n3/gpu:1,n4/gpu:1");
+  ASSERT_EQ(plan.racks.at("a").stages(), 1);
+  const Sites stage = plan.racks.at("a").Stage(0);
+  ASSERT_EQ(stage.size(), 1);
+  EXPECT_EQ(stage.begin()->first.parts.size(), 4);
 }
 
 TEST(Filter, NarrowsCasesAndRefusesToMatchNothing) {

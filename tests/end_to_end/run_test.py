@@ -36,6 +36,19 @@ def test_a_drill_fails_names_the_part_and_gives_a_command_that_repeats_it(atombu
     assert (again.code, again.report["seed"]) == (1, evidence["seed"])
 
 
+def test_a_repeat_runs_only_its_own_parts_and_passes_once_the_fault_is_gone(atomburn):
+    pairs = described.workload(parts=GPUS[:3], matrix={"agents": "pairs"})
+    drill = pairs | {"inject": {"fault": "lost", "part": f"link:{GPUS[0]}+{GPUS[1]}"}}
+    run = atomburn.run(described.config(atomburn, drill, expect={"gpu": 3}))
+    evidence = next(each for each in run.report["evidence"] if each["parts"] == [GPUS[1], GPUS[0]])
+    repeat = shlex.split(evidence["command"])[2:-2]
+    [again] = atomburn.run(*repeat).report["evidence"]
+    assert (again["parts"], again["seed"]) == (evidence["parts"], evidence["seed"])
+
+    described.config(atomburn, pairs, expect={"gpu": 3})
+    assert atomburn.run(*repeat).code == 0
+
+
 @pytest.mark.parametrize(
     ("does", "outcome", "message"),
     [
