@@ -1,5 +1,6 @@
 # Sets off the alarm on purpose, to test the way from a violation to whoever is paged.
-# Afterwards: atomburn clear --drills
+# Add this workload to the service's config and reload. Afterwards take it out, reload, and:
+#   atomburn clear --drills
 workloads:
   - name: drill
     plugin: cpu
