@@ -30,10 +30,9 @@ struct Field {
 template <class A, int kLanes>
 Counts Unchecked(const Field& field, U32 agent, Clock::time_point until) {
   using Bits = typename A::Bits;
-  constexpr int kSteps = kHostBatch / kLanes;
-  constexpr size_t kBatches = 64;
+  constexpr int kSteps = HostSteps(kLanes);
   Account<A> account(field.terms, 0, agent);
-  std::vector<Request<Bits>> drawn(kBatches * kHostBatch);
+  std::vector<Request<Bits>> drawn(1024);
   for (size_t i = 0; i < drawn.size(); ++i) drawn[i] = account.Draw(i / kLanes % kCycle == 0);
   std::vector<Bits> seen(field.layout.words);
   Counts counts;
@@ -88,7 +87,7 @@ Counts StoreAndSort(const Field& field, Crew& crew, bool merge) {
 
 void Measure(const std::string& method, const Matrix& matrix, double seconds) {
   const Kind kind = KindOf(matrix).value();
-  const Layout layout = Layout::For(matrix.at("pattern"), kind, kHostLanes, kHostWideWords);
+  const Layout layout = HostLayout(matrix.at("pattern"), kind);
   const std::vector<int> cpus = FindSockets().front().cpus;
   Crew crew(std::max<size_t>(cpus.size(), 2), cpus);
   alignas(Layout::kGuardBytes) static U8 region[1 << 16];
@@ -103,7 +102,7 @@ void Measure(const std::string& method, const Matrix& matrix, double seconds) {
       counts[0].operations += StoreAndSort(field, crew, method == "merge").operations;
   } else {
     const auto loop = Visit(kind, [&]<class A>(A) {
-      return layout.words == 1 ? Unchecked<A, 1> : Unchecked<A, kHostLanes>;
+      return VisitLanes(layout, [](auto lanes) { return &Unchecked<A, lanes>; });
     });
     crew.Run([&](size_t member) { counts[member] = loop(field, member, until); });
   }

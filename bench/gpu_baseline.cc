@@ -8,6 +8,7 @@
 #include <chrono>
 #include <numeric>
 #include <random>
+#include <set>
 #include <sstream>
 
 #include "bench/gpu_baseline_headers.h"
@@ -61,12 +62,16 @@ class Baseline {
   double Unchecked(double seconds, U32* out) {
     parameters_.out = out;
     const Facts& gpu = device_.facts();
+    const U32 most =
+        std::max(2 * gpu.units * gpu.max_threads / shape_.grid.threads, shape_.grid.blocks);
+    std::set<U32> grids = {shape_.grid.blocks};
+    if (!MayLoop(variant_, gpu.vendor)) {
+      for (const U32 factor : {2, 8}) grids.insert(std::min(shape_.grid.blocks * factor, most));
+    }
     std::tuple<double, U32, bool> best;
-    for (const U32 factor : {1, 2, 8}) {
-      const bool fits = shape_.threads() * factor <= 2 * gpu.units * gpu.max_threads;
-      if (factor > 1 && (!fits || MayLoop(variant_, gpu.vendor))) break;
+    for (const U32 blocks : grids) {
       for (const bool paced : {false, true}) {
-        best = std::max(best, {Rate(factor, paced, std::min(seconds / 12, 0.02)), factor, paced});
+        best = std::max(best, {Rate(blocks, paced, std::min(seconds / 12, 0.02)), blocks, paced});
       }
     }
     // The rate depends on where the words lie, so it takes several places, as the plugin does.
@@ -104,8 +109,8 @@ class Baseline {
  private:
   // Returns the seconds that the kernel took.
   double Play(Grid grid) {
-    const size_t bytes =
-        shape_.layout.bytes() * (variant_.own_words() ? grid.blocks / shape_.grid.blocks : 1);
+    const U32 copies = variant_.own_words() ? (grid.blocks - 1) / shape_.grid.blocks + 1 : 1;
+    const size_t bytes = shape_.layout.bytes() * copies;
     const Region region = rig_.Place(device_, variant_.memory, bytes, place_);
     rig_.Copy(device_, region.ForHost(), std::vector<char>(bytes).data(), bytes);
     parameters_.words = region.For(device_) + shape_.layout.Offset(0);
@@ -115,8 +120,8 @@ class Baseline {
     return Seconds() - start;
   }
 
-  double Rate(U32 factor, bool paced, double seconds) {
-    const Grid grid{shape_.grid.blocks * factor, shape_.grid.threads};
+  double Rate(U32 blocks, bool paced, double seconds) {
+    const Grid grid{blocks, shape_.grid.threads};
     parameters_.paced = paced;
     parameters_.ticks = static_cast<ledger::U64>(seconds * device_.facts().ticks_per_second);
     const double taken = Play(grid);

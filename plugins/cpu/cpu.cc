@@ -57,8 +57,7 @@ class CpuRunner : public Runner {
     if (!crew_ || crew_->size() != threads) crew_.emplace(threads, cpus_);
 
     const ledger::Kind kind = ledger::KindOf(matrix).value();
-    const Layout layout =
-        Layout::For(matrix.at("pattern"), kind, ledger::kHostLanes, ledger::kHostWideWords);
+    const Layout layout = ledger::HostLayout(matrix.at("pattern"), kind);
     const size_t line = (round.seed >> 32) % (kArenaLines - layout.bytes() / sizeof(Line));
     const std::span region(reinterpret_cast<ledger::U8*>(&arena_[line]), layout.bytes());
     const ledger::Books books(kind, layout, std::vector<ledger::U32>(layout.words, threads), round,

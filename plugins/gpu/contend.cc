@@ -63,15 +63,17 @@ void ContendTest::StartGuests(const Contest& contest, const Region& region, cons
     const ledger::Layout& layout = contest.shape.layout;
     const uint32_t gap = ChurnGap(contest, contest.shape.kernels + number);
     guest.tallies =
-        ledger::HostAgent{.kind = contest.variant.kind,
-                          .terms = contest.terms,
-                          .layout = layout,
-                          .region = region.ForHost(),
-                          .agent = static_cast<ledger::U32>(number),
-                          .until = ledger::HostAgent::After(round.seconds),
-                          .churn_offset = gap != 0 ? layout.Offset(number % layout.words) + gap : 0,
-                          .entries = contest.max_entries > 0 ? &guest.entries : nullptr,
-                          .max_entries = contest.max_entries / contest.guests}
+        ledger::HostAgent{
+            .kind = contest.variant.kind,
+            .terms = contest.terms,
+            .layout = layout,
+            .region = region.ForHost(),
+            .agent = static_cast<ledger::U32>(number),
+            .until = ledger::HostAgent::After(round.seconds),
+            .churn_offset = gap != 0 ? layout.Offset(number % layout.words) + gap : 0,
+            .entries = contest.max_entries > 0 ? &guest.entries : nullptr,
+            .max_entries = contest.max_entries / contest.guests,
+            .rest = contest.rests ? ledger::RestFor(round.seed, 0, 1e9) : ledger::Rest{}}
             .Run();
   });
 }
@@ -97,6 +99,21 @@ bool ContendTest::Play(const Contest& contest, const Region& region, const Round
     if (operations != entries_.size()) entries_.clear();
   }
   return together;
+}
+
+// The sum balances without a device whose operations all failed, but then its path is untested.
+std::string ContendTest::WhoHadNoEffect(const std::vector<Device*>& devices) const {
+  const auto had_effect = [](const Guest& guest) {
+    return std::ranges::any_of(guest.tallies,
+                               [](const auto& tally) { return tally.effective > 0; });
+  };
+  if (!guests_.empty() && std::ranges::none_of(guests_, had_effect))
+    return "no operation of the host changed a word";
+  for (const Device* device : devices) {
+    if (!team_.HadEffect(*device))
+      return fmt::format("no operation of {} changed a word", device->facts().part());
+  }
+  return "";
 }
 
 Result ContendTest::Run(const Setup& setup, const Round& round) {
@@ -132,12 +149,14 @@ Result ContendTest::RunOn(const std::vector<Device*>& devices, const Setup& setu
   for (ledger::U32& count : accounts) count += setup.host_threads;
   const ledger::Books books(setup.variant.kind, shape.layout, std::move(accounts), round,
                             setup.limit);
+  const bool compares = setup.variant.kind.op == ledger::Op::kCas || IsCasLoop(setup.variant.kind);
   Contest contest{.variant = setup.variant,
                   .shape = shape,
                   .terms = books.terms(),
                   .seconds = round.seconds,
                   .first_agent = setup.host_threads,
                   .guests = setup.host_threads,
+                  .rests = compares && (devices.size() > 1 || setup.host_threads > 0),
                   .fault = round.fault,
                   .max_entries = EntriesForKernels(setup, round)};
   for (Device* device : devices) {
@@ -155,10 +174,11 @@ Result ContendTest::RunOn(const std::vector<Device*>& devices, const Setup& setu
   Result result = books.Audit(staging, tallies_, entries_);
   if (result.status == ATOMBURN_VIOLATION) {
     result.message += Circumstances(contest, region, round, tallies_);
-  } else if (result.status == ATOMBURN_PASSED && !together) {
-    result.status = ATOMBURN_INCONCLUSIVE;
+  } else if (result.status == ATOMBURN_PASSED) {
     result.message =
-        "the agents did not all run at the same time; is something else using the GPU?";
+        together ? WhoHadNoEffect(devices)
+                 : "the agents did not all run at the same time; is something else using the GPU?";
+    if (!result.message.empty()) result.status = ATOMBURN_INCONCLUSIVE;
   }
   return result;
 }

@@ -29,6 +29,7 @@ class ContendTest {
   Shape ShapeOn(const std::vector<Device*>& devices, const Setup& setup, const Round& round);
   void StartGuests(const Contest& contest, const Region& region, const Round& round);
   bool Play(const Contest& contest, const Region& region, const Round& round);
+  std::string WhoHadNoEffect(const std::vector<Device*>& devices) const;
 
   Rig& rig_;
   Team team_;

@@ -84,6 +84,8 @@ std::string AmdObjection(const Question& q) {
 std::string WhyUnavailable(MemoryKind memory, const Route& route, bool with_host) {
   if (memory == MemoryKind::kManaged && !route.gpu->managed)
     return "this GPU has no managed memory";
+  if (memory == MemoryKind::kFine && !route.gpu->fine)
+    return "this GPU offers no fine-grained memory; on PCIe, set HSA_FORCE_FINE_GRAIN_PCIE=1";
   if (route.link != nullptr && !route.link->reachable) return "these GPUs have no peer access";
   if (with_host && route.link == nullptr) return "host threads cannot reach a GPU's own memory";
   return "";

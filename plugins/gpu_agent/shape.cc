@@ -52,9 +52,9 @@ class Shaper {
     const auto on_first = std::ranges::count(routes, routes[0].gpu, &Route::gpu);
     neighbours_ = on_first * wish.kernels_each;
     // Only for a kernel that is alone: on a GPU that holds fewer, some blocks just start late.
-    const bool dense =
-        wide_ && variant.kind.bytes == 4 && !loops_ && !variant.own_words() && kernels_ == 1;
-    unit_threads_ = U64{gpu_.max_threads} * (dense ? kDenseBlocks : 1);
+    const bool dense = wide_ && !loops_ && !variant.own_words() && kernels_ == 1;
+    unit_threads_ = gpu_.max_threads;
+    if (dense) unit_threads_ = unit_threads_ * DenseThreads(variant.kind.bytes) / kLargestBlock;
   }
 
   Shape Make() const {
@@ -86,8 +86,7 @@ class Shaper {
 
   // A full GPU gets 64 KiB of words or more, the least that keeps every cache slice busy.
   U64 WideWords(U64 threads, U64 parties) const {
-    const U64 rivals = kWideRivals * (loops_ ? 1 : variant_.kind.bytes / 4);
-    return DivideUp(threads, DivideUp(rivals, parties) * group_) * group_;
+    return DivideUp(threads, DivideUp(kWideRivals, parties) * group_) * group_;
   }
 
   // Only threads that run at the same time can contend.
@@ -129,7 +128,8 @@ class Shaper {
     const U64 total = std::max(std::min(Budget(), MostRivals() / kernels_), group_);
     const U64 spread =
         std::bit_floor(total / (wish_.grid.blocks != 0 ? wish_.grid.blocks : gpu_.units));
-    const U64 least = total < gpu_.warp ? 1 : gpu_.warp;
+    // Only lanes of one warp can have their operations merged.
+    const U64 least = total >= gpu_.warp ? gpu_.warp : variant_.uniform ? total : 1;
     return Completed(std::clamp(spread, least, std::min<U64>(kUsualBlock, gpu_.max_threads)),
                      total);
   }

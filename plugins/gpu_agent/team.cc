@@ -85,11 +85,15 @@ class Team::Member {
     }
     const auto* control = reinterpret_cast<const Control*>(host_report_.get());
     const auto* tallies = reinterpret_cast<const Tally*>(control + 1);
+    effective_ = 0;
     for (U32 word = 0; word < parameters_.words; ++word) {
       totals[parameters_.first_word + word] += tallies[word];
+      effective_ += tallies[word].effective;
     }
     return control->met != 0;
   }
+
+  bool HadEffectFrom(const Device& device) const { return &device == &device_ && effective_ > 0; }
 
  private:
   U64 Ticks(double seconds) const {
@@ -115,7 +119,15 @@ class Team::Member {
             .party = seat,
             .parties = shape.kernels + contest.guests,
             .ticks = Ticks(contest.seconds),
-            .patience = Ticks(kPatience.count())};
+            .patience = Ticks(kPatience.count()),
+            .rest = RestOf(contest)};
+  }
+
+  ledger::Rest RestOf(const Contest& contest) const {
+    if (!contest.rests) return {};
+    const Facts& gpu = device_.facts();
+    // The host is device 0.
+    return ledger::RestFor(contest.terms.seed, 1 + gpu.ordinal, gpu.ticks_per_second);
   }
 
   void AssignFault(const Contest& contest, U32 seat) {
@@ -160,6 +172,7 @@ class Team::Member {
   ContendParameters parameters_{};
   U32 rows_ = 0;  // Of slots, with one slot for each word.
   size_t entry_count_ = 0;
+  U64 effective_ = 0;
 };
 
 Team::Team(Kernels& kernels) : kernels_(kernels) {}
@@ -173,7 +186,10 @@ void Team::Prepare(const Contest& contest) {
   playing_.clear();
   for (U32 seat = 0; seat < contest.seats.size(); ++seat) {
     Device* device = contest.seats[seat].device;
-    std::unique_ptr<Member>& member = members_[{device, seat}];
+    // Not by seat, which changes with the owner: streams beyond the GPU's queues take turns.
+    const size_t nth =
+        std::ranges::count(std::span(contest.seats).first(seat), device, &Seat::device);
+    std::unique_ptr<Member>& member = members_[{device, nth}];
     if (member == nullptr) member = std::make_unique<Member>(*device);
     member->Prepare(kernels_, contest, seat, reinterpret_cast<U32*>(gate_.get()));
     playing_.push_back(member.get());
@@ -205,6 +221,10 @@ bool Team::Finish(std::span<Tally> tallies, std::vector<Entry>& entries) {
   bool together = true;
   for (Member* member : playing_) together &= member->Finish(tallies, entries);
   return together;
+}
+
+bool Team::HadEffect(const Device& device) const {
+  return std::ranges::any_of(playing_, [&](Member* one) { return one->HadEffectFrom(device); });
 }
 
 }  // namespace atomburn::gpu

@@ -30,6 +30,7 @@ struct Contest {
   // Kernels are numbered from this, among all that share the region, to give each a guard byte.
   uint32_t first_party = 0;
   uint32_t guests = 0;  // Host threads that will call Team::Meet.
+  bool rests = false;   // See ledger::Rest.
 
   AtomburnFault fault = ATOMBURN_FAULT_NONE;  // One thread of one kernel plants it.
   size_t max_entries = 0;                     // For a witness round, as in the shape's Wish.
@@ -53,6 +54,8 @@ class Team {
   // Adds to each word's tally, and to the entries of a witness round, of which some may be
   // missing. Returns whether all ran at the same time.
   bool Finish(std::span<ledger::Tally> tallies, std::vector<ledger::Entry>& entries);
+  // After Finish: whether some operation of this device changed a word.
+  bool HadEffect(const Device& device) const;
 
  private:
   class Member;

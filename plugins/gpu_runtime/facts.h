@@ -35,6 +35,7 @@ struct Facts {
   bool exclusive;            // Only one process at a time may use it.
   bool managed, concurrent_managed;
   Link host;
+  bool fine = true;  // It can make its own memory fine-grained.
 
   // The partitions of an AMD GPU differ only in their PCI function, and are one part.
   std::string part() const {

@@ -46,7 +46,8 @@ struct Tally {
   }
 };
 
-LEDGER_INLINE constexpr U64 WordKey(U64 seed, U32 word) { return Derive(seed, word); }
+// With the bits set that seals and the generator need, so that one register serves all.
+LEDGER_INLINE constexpr U64 WordKey(U64 seed, U32 word) { return Derive(seed, word) | 0x80000001U; }
 LEDGER_INLINE constexpr U64 Nonce(U64 seed) { return Derive(seed, ~0ULL) | 1; }
 
 // Operations come in cycles of this many steps. Step 0 is the odd one out: an exchange where the
@@ -68,9 +69,8 @@ class Account {
   LEDGER_INLINE constexpr Account(const Terms& terms, U32 first_word, U32 agent)
       : bound_(Bits(A::kCounts ? terms.limit : terms.float_mask)), name_(agent + 1) {
     for (int lane = 0; lane < kLanes; ++lane) {
-      const U64 key = WordKey(terms.seed, first_word + lane);
-      key_[lane] = Bits(key);
-      random_[lane] = Bits(Derive(key, agent));
+      key_[lane] = WordKey(terms.seed, first_word + lane);
+      random_[lane] = Random(Derive(key_[lane], agent));
       bad_reply_[lane] = NoBadReply(lane);
     }
   }
@@ -94,27 +94,24 @@ class Account {
   LEDGER_INLINE constexpr Bits Settle(const Request<Bits>& request, Bits reply, int lane = 0) {
     const Bits left = A::Apply(reply, request);
     const bool changed = left != reply;
-    share_[lane] += Weight(left, key_[lane]) - Weight(reply, key_[lane]);
+    put_in_[lane] = Weight(left, key_[lane], put_in_[lane]);
+    taken_out_[lane] = Weight(reply, key_[lane], taken_out_[lane]);
     ++operations_[lane];
-    if (A::kSettles && request.refresh) {
-      ++refreshes_[lane];
-    } else if (A::kAlwaysChanges) {
-      ++effective_[lane];
-    } else {
-      CountUnequal(effective_[lane], left, reply);
+    if constexpr (A::kSettles) beat_[lane] += request.refresh ? kCycle - 1 : -1;
+    if constexpr (!A::kAlwaysChanges) {
+      if (!request.refresh) CountUnequal(effective_[lane], left, reply);
     }
     CountUnequal(surprises_[lane], reply, seen_[lane]);
     seen_[lane] = left;
     if constexpr (A::kSealed) {
       // The sum cannot see a wrong reply to an operation that changed nothing.
-      bool bad = A::Seal(reply, key_[lane]) != reply;
+      bool bad = !A::IsSealed(reply, key_[lane]);
       if constexpr (A::kNamed) {
         const Bits written = written_[lane];
-        bad |= (A::NameIn(reply) == name_) & (reply != written);
+        bad |= A::Bears(reply, name_) & (reply != written);
         written_[lane] = changed ? left : written;
       }
       const Bits earlier = bad_reply_[lane];
-
       bad_reply_[lane] = bad ? reply : earlier;
     }
     return left;
@@ -124,9 +121,10 @@ class Account {
   LEDGER_INLINE constexpr Bits seen(int lane = 0) const { return seen_[lane]; }
 
   LEDGER_INLINE constexpr Tally Close(const Terms& terms, int lane = 0) const {
-    return {share_[lane], operations_[lane] > 0 ? Nonce(terms.seed) : 0,
+    const Count refreshes = A::kSettles ? (operations_[lane] + beat_[lane]) / kCycle : 0;
+    return {put_in_[lane] - taken_out_[lane], operations_[lane] > 0 ? Nonce(terms.seed) : 0,
             KnownAnswer<A>(terms.known_answer_seed), operations_[lane],
-            operations_[lane] - refreshes_[lane], effective_[lane],
+            operations_[lane] - refreshes, A::kAlwaysChanges ? operations_[lane] : effective_[lane],
             // The first reply is a surprise even to an agent that is alone.
             surprises_[lane] - (surprises_[lane] > 0), bad_reply_[lane] != NoBadReply(lane),
             bad_reply_[lane], 0, 0};
@@ -135,18 +133,19 @@ class Account {
  private:
   // Columns of one width make for full vectors, while a GPU is short of registers.
   using Count = typename BitsOfSize<kLanes == 1 ? 4 : sizeof(Bits)>::Type;
+  // Only integer arithmetic has use for more than 32 random bits.
+  using Random = typename BitsOfSize<A::kAlwaysChanges ? sizeof(Bits) : 4>::Type;
 
   // Sealed and in no agent's name, so never bad.
   LEDGER_INLINE constexpr Bits NoBadReply(int lane) const { return A::Seal(0, key_[lane]); }
 
   LEDGER_INLINE constexpr Bits Operand(int lane) {
     if constexpr (A::kCounts) return bound_;
-    // A named value has room for 32 random bits only.
-    constexpr Bits kMultiplier =
-        Bits(A::kWidth == 64 && !A::kNamed ? 6364136223846793005ULL : 2891336453U);
-    const Bits random = random_[lane] = random_[lane] * kMultiplier + 1;
+    constexpr Random kMultiplier =
+        Random(sizeof(Random) == 8 ? 6364136223846793005ULL : 2891336453U);
+    const Random random = random_[lane] = random_[lane] * kMultiplier + Random(key_[lane]);
     // The low bits of a linear congruential generator are poor, unless a seal replaces them.
-    const Bits bits = A::kReplaces ? random : random ^ random >> A::kWidth / 2;
+    const Bits bits = A::kReplaces ? random : random ^ random >> 4 * sizeof(Random);
     if constexpr (A::kSealed) {
       return A::Seal(A::WithName(bits, name_), key_[lane]);
     } else if constexpr (A::kFloat) {
@@ -161,15 +160,17 @@ class Account {
     }
   }
 
-  U64 share_[kLanes] = {};
-  Bits key_[kLanes] = {};
-  Bits random_[kLanes] = {};
+  U64 put_in_[kLanes] = {};
+  U64 taken_out_[kLanes] = {};
+  U64 key_[kLanes] = {};
+  Random random_[kLanes] = {};
   Bits seen_[kLanes] = {};
   Bits written_[kLanes] = {};
   Bits bad_reply_[kLanes] = {};  // NoBadReply until there is one.
   U32 total_[kLanes] = {};
   Count operations_[kLanes] = {};
-  Count refreshes_[kLanes] = {};
+  // kCycle * refreshes - operations. A whole cycle leaves it as it was, so it takes no register.
+  Count beat_[kLanes] = {};
   Count effective_[kLanes] = {};
   Count surprises_[kLanes] = {};
 

@@ -71,6 +71,17 @@ LEDGER_INLINE void Contend(BackEnd& memory, Account<A, kLanes>* account, Sink& s
   }
 }
 
+// When a device's agents pause. A CAS from afar never succeeds while nearer rivals keep at it, so
+// among several devices each rests for one beat in four, at a phase of its own.
+struct Rest {
+  U64 beat = 0;  // In ticks of the device's clock: a power of two, or 0 for no rest.
+  U64 phase = 0;
+
+  LEDGER_INLINE constexpr bool Covers(U64 now) const {
+    return beat != 0 && ((now + phase) & 3 * beat) == 0;
+  }
+};
+
 // What the byte at `offset` holds where it belongs to no word, and its aligned group of eight.
 LEDGER_INLINE constexpr U64 GuardBytes(U64 seed, U64 offset) { return Mix(offset / 8, ~seed); }
 LEDGER_INLINE constexpr U8 GuardByte(U64 seed, U64 offset) {

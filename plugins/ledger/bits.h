@@ -39,16 +39,18 @@ LEDGER_INLINE constexpr To BitCast(From from) {
   return __builtin_bit_cast(To, from);
 }
 
-// Left to itself, NVIDIA's compiler multiplies in 64 bits, and adds in the zero high halves.
-LEDGER_INLINE constexpr U64 MultiplyWide(U32 a, U32 b) {
+// Spelt in any other way, NVIDIA's compiler makes three instructions of this one.
+LEDGER_INLINE constexpr U64 MultiplyAdd(U32 a, U32 b, U64 sum) {
 #ifdef __CUDACC_RTC__
   if (!__builtin_is_constant_evaluated()) {
-    U64 product = 0;
-    asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
-    return product;
+    asm("{ .reg .u32 low, high; mov.b64 {low, high}, %0; mad.lo.cc.u32 low, %1, %2, low;"
+        "madc.hi.u32 high, %1, %2, high; mov.b64 %0, {low, high}; }"
+        : "+l"(sum)
+        : "r"(a), "r"(b));
+    return sum;
   }
 #endif
-  return U64(a) * b;
+  return U64(a) * b + sum;
 }
 
 // count += a != b. NVIDIA's compiler would spend a third instruction on it.
@@ -69,15 +71,14 @@ LEDGER_INLINE constexpr void CountUnequal(Count& count, Bits a, Bits b) {
 #endif
 }
 
-// What a value counts for in the ledger's sum. Each half is keyed and spread over 64 bits, and the
-// product of the result's halves is non-linear in both. On a GPU that is three instructions for a
-// 32-bit value and key, where Mix takes seven and would set the pace.
+// What a value counts for in the ledger, added to `sum`. Its halves are spread over the key, and
+// the product of the result's halves is non-linear in both. On a GPU that is two instructions for a
+// 32-bit value, where Mix takes seven and would set the pace.
 template <class Bits>
-LEDGER_INLINE constexpr U64 Weight(Bits value, Bits key) {
-  const U64 keyed = value ^ key;
-  U64 spread = MultiplyWide(U32(keyed), 0x9e3779b1U);
-  if constexpr (sizeof(Bits) == 8) spread += MultiplyWide(U32(keyed >> 32), 0xc2b2ae3dU);
-  return MultiplyWide(U32(spread), U32(spread >> 32));
+LEDGER_INLINE constexpr U64 Weight(Bits value, U64 key, U64 sum = 0) {
+  U64 spread = MultiplyAdd(U32(value), 0x9e3779b1U, key);
+  if constexpr (sizeof(Bits) == 8) spread = MultiplyAdd(U32(value >> 32), 0xc2b2ae3dU, spread);
+  return MultiplyAdd(U32(spread), U32(spread >> 32), sum);
 }
 
 // A bijection, for seeds, keys and patterns.

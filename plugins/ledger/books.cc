@@ -20,7 +20,7 @@ constexpr size_t kWordsInEvidence = 4;
 constexpr U32 kFloatStart = 1U << 22;
 
 // Streams of the seed that no word's key uses.
-enum Stream : U64 { kLimit = 1ULL << 40, kCanary, kPlanter, kProgress };
+enum Stream : U64 { kLimit = 1ULL << 40, kCanary, kPlanter, kProgress, kRest };
 
 // A constant size makes this a move and not a call, while a GPU waits for its next round.
 void CopyWord(void* to, const void* from, int bytes) {
@@ -38,6 +38,13 @@ Layout Layout::For(const std::string& pattern, const Kind& kind, size_t group, s
 
 Planting PlantingFor(U64 seed, U64 agents) {
   return {Derive(seed, kPlanter) % agents, static_cast<double>(Derive(seed, kProgress) % 90) / 100};
+}
+
+Rest RestFor(U64 seed, U64 device, double ticks_per_second) {
+  constexpr double kBeatSeconds =
+      3e-4;  // Many trips across any link, and a sweep of a host thread.
+  return {std::bit_floor(static_cast<U64>(kBeatSeconds * ticks_per_second)),
+          Derive(seed, kRest + device)};
 }
 
 Books::Books(const Kind& kind, const Layout& layout, std::vector<U32> accounts, const Round& round,
@@ -120,7 +127,7 @@ std::string Books::Absentees(std::span<const Tally> tallies) const {
 }
 
 std::string Books::AuditWord(size_t word, U64 final, const Tally& tally) const {
-  const U64 key = WordKey(round_.seed, word) & ~0ULL >> (64 - 8 * kind_.bytes);
+  const U64 key = WordKey(round_.seed, word);
   const U64 initial = Initial(word);
   std::vector<std::string> findings;
   if (tally.share != Weight(final, key) - Weight(initial, key)) {

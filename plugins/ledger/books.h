@@ -33,6 +33,9 @@ struct Planting {
 };
 Planting PlantingFor(U64 seed, U64 agents);
 
+// For device number `device`, whose clock has this rate.
+Rest RestFor(U64 seed, U64 device, double ticks_per_second);
+
 // A witness round holds no more entries than this, and ends when they are used up.
 inline constexpr size_t kMaxEntries = size_t{1} << 20;
 

@@ -7,17 +7,9 @@
 namespace atomburn::ledger {
 namespace {
 
-constexpr size_t kBatchesBetweenClocks = 64;
+constexpr size_t kOperationsBetweenClocks = 2048;
 // Plain traffic moves a cache line twice, and should not crowd out the atomics.
-constexpr size_t kBatchesBetweenChurns = 16;
-
-#ifdef __x86_64__
-#define WITH_WIDE_VECTORS __attribute__((target("avx512f,avx512dq,avx512vl,avx512bw,bmi2")))
-bool HasWideVectors() { return __builtin_cpu_supports("x86-64-v4") != 0; }
-#else
-#define WITH_WIDE_VECTORS
-bool HasWideVectors() { return true; }
-#endif
+constexpr size_t kOperationsBetweenChurns = 512;
 
 template <class A, int kLanes>
 class Shift {
@@ -58,10 +50,12 @@ class Shift {
   }
 
   void ContendUntil(HostAgent::Clock::time_point until) {
-    const bool fast = agent_.entries == nullptr && HasWideVectors();
+    HostAgent::Clock::time_point now;
     do {
-      fast ? SweepFast() : Sweep(recorder_);
-    } while (HostAgent::Clock::now() < until && !MustStop());
+      agent_.entries != nullptr ? SweepRecording() : SweepFast();
+      do now = HostAgent::Clock::now();
+      while (agent_.rest.Covers(std::chrono::nanoseconds(now.time_since_epoch()).count()));
+    } while (now < until && !MustStop());
   }
 
   bool MustStop() const {
@@ -69,22 +63,38 @@ class Shift {
            (agent_.entries != nullptr && agent_.entries->size() >= agent_.max_entries);
   }
 
-  WITH_WIDE_VECTORS void SweepFast() {
-    Forget forget;
-    Sweep(forget);
+  // With the widest vectors that the CPU has, where there are words to check side by side.
+  void SweepFast() {
+    if constexpr (kLanes == 1) return Sweep(forget_);
+#ifdef __x86_64__
+    if constexpr (kLanes > 1) {
+      if (__builtin_cpu_supports("x86-64-v4")) return SweepWithAvx512();
+      if (__builtin_cpu_supports("x86-64-v3")) return SweepWithAvx2();
+    }
+#endif
+    SweepRecording();
   }
+
+  [[gnu::noinline]] void SweepRecording() { Sweep(recorder_); }
+#ifdef __x86_64__
+  [[gnu::target("avx2,bmi2")]] void SweepWithAvx2() { Sweep(forget_); }
+  [[gnu::target("avx512f,avx512dq,avx512vl,avx512bw,bmi2")]] void SweepWithAvx512() {
+    Sweep(forget_);
+  }
+#endif
 
   // Visits every word at least once.
   template <class Sink>
   LEDGER_INLINE void Sweep(Sink& sink) {
+    constexpr size_t kBatch = size_t{HostSteps(kLanes)} * kLanes;
     const size_t groups = accounts_.size();
     const U8 guard = GuardByte(agent_.terms.seed, agent_.churn_offset);
     size_t group = 0;
-    for (size_t left = std::max(groups, kBatchesBetweenClocks); left > 0; --left) {
+    for (size_t left = std::max(groups, kOperationsBetweenClocks / kBatch); left > 0; --left) {
       HostMemory<A> memory = MemoryOf(group);
       recorder_.first_word = group * kLanes;
-      Contend<kHostBatch / kLanes>(memory, &accounts_[group], sink);
-      if (agent_.churn_offset != 0 && left % kBatchesBetweenChurns == 0) {
+      Contend<HostSteps(kLanes)>(memory, &accounts_[group], sink);
+      if (agent_.churn_offset != 0 && left * kBatch % kOperationsBetweenChurns == 0) {
         bad_neighbours_ += Churn(agent_.region + agent_.churn_offset, guard);
       }
       group = group + 1 == groups ? 0 : group + 1;
@@ -93,11 +103,17 @@ class Shift {
 
   const HostAgent& agent_;
   Recorder recorder_;
+  Forget forget_;
   std::vector<Account<A, kLanes>> accounts_;
   U64 bad_neighbours_ = 0;
 };
 
 }  // namespace
+
+Layout HostLayout(const std::string& pattern, const Kind& kind) {
+  return Layout::For(pattern, kind, pattern == "scattered" ? kHostRing : kHostLanes,
+                     kHostWideWords);
+}
 
 bool IsCasLoopOnHost(const Kind& kind) {
   // x86 has locked and, or and xor, but they return nothing.
@@ -107,7 +123,7 @@ bool IsCasLoopOnHost(const Kind& kind) {
 
 std::vector<Tally> HostAgent::Run() const {
   return Visit(kind, [&]<class A>(A) {
-    return layout.words == 1 ? Shift<A, 1>(*this).Run() : Shift<A, kHostLanes>(*this).Run();
+    return VisitLanes(layout, [&](auto lanes) { return Shift<A, lanes>(*this).Run(); });
   });
 }
 

@@ -12,9 +12,24 @@ namespace atomburn::ledger {
 
 // A host agent visits this many words at a time, so a layout has one word or a multiple of it.
 inline constexpr int kHostLanes = 8;
-// Operations between checks. Larger batches run faster only because they contend less.
-inline constexpr int kHostBatch = 32;
+// A multiple of so many words is visited as a ring, each word once in a lap. Lines then travel
+// between cores side by side, where a few would be waited for one after another.
+inline constexpr int kHostRing = 256;
 inline constexpr size_t kHostWideWords = 1024;
+
+// Operations on each word between checks. More run faster only because they contend less.
+constexpr int HostSteps(int lanes) { return lanes == 1 ? 32 : kCycle; }
+
+// Returns visitor(lanes), with the number of words that a host agent visits at a time as a
+// constant.
+auto VisitLanes(const Layout& layout, const auto& visitor) {
+  if (layout.words == 1) return visitor(std::integral_constant<int, 1>());
+  if (layout.words % kHostRing == 0) return visitor(std::integral_constant<int, kHostRing>());
+  return visitor(std::integral_constant<int, kHostLanes>());
+}
+
+// For threads on their own, with no slower agent to wait for.
+Layout HostLayout(const std::string& pattern, const Kind& kind);
 
 // Whether the host has no instruction for this operation that returns the old value.
 bool IsCasLoopOnHost(const Kind& kind);
@@ -35,6 +50,7 @@ struct HostAgent {
   double fault_progress = 0;
   std::vector<Entry>* entries = nullptr;  // For a witness round.
   size_t max_entries = 0;
+  Rest rest;  // In nanoseconds.
 
   static Clock::time_point After(double seconds) {
     const std::chrono::duration<double> wait(seconds);

@@ -66,12 +66,19 @@ struct Atomic {
     return bits;
   }
 
+  LEDGER_INLINE static constexpr bool IsSealed(Bits bits, U64 key) {
+    if constexpr (kReplaces) return Checksum(bits, key) - (U32(bits) << 24) < 1U << 24;
+    return Seal(bits, key) == bits;
+  }
+
   // A named value is, from the top: 32 random bits, 24 bits that name its writer, the seal.
   static constexpr U32 kMaxName = (1U << 24) - 1;
   LEDGER_INLINE static constexpr Bits WithName(Bits bits, U32 name) {
     return kNamed ? Bits(U64(bits) << 32 | name << 8) : bits;
   }
-  LEDGER_INLINE static constexpr Bits NameIn(Bits bits) { return bits >> 8 & kMaxName; }
+  LEDGER_INLINE static constexpr bool Bears(Bits bits, U32 name) {
+    return (U32(bits) & ~0xffU) == name << 8;
+  }
 
  private:
   // The high half is a rotation of the low half, which `and` and `or` both preserve.
@@ -80,21 +87,25 @@ struct Atomic {
     constexpr Bits kLow = (Bits(1) << kHalf) - 1;
     // Odd, since a turn by a whole byte could read the same with its bytes reversed.
     const int turn = int(key >> 8 & 6) + 1;
-    const Bits set = Bits(1) << (key % kHalf);
-    const Bits clear = Bits(1) << ((key + 1) % kHalf);
+    const Bits set = Bits(1) << (key / 2 % kHalf);
+    const Bits clear = Bits(1) << ((key / 2 + 1) % kHalf);
     const Bits low = (bits | set) & (kLow & ~clear);
     // The product is two copies side by side, shifted.
     return low | (low * ((kLow + 2) << turn) & ~kLow);
   }
 
-  // Eight keyed check bits. The factor has no run of seven equal bits, so inverting any one bit of
-  // the value changes them; and those of zero are not zero.
+  // Its top byte is the seal. The factors have no run of seven equal bits, so inverting any one bit
+  // of the value changes it; and that of zero is not zero.
+  LEDGER_INLINE static constexpr U32 Checksum(Bits bits, U64 key) {
+    return (U32(bits) & ~0xffU) * 0x9e3779b1U + U32(U64(bits) >> 32) * 0xc2b2ae3dU +
+           U32(key | 1U << 31);
+  }
+
   LEDGER_INLINE static constexpr Bits SealLowByte(Bits bits, U64 key) {
-    constexpr Bits kTop = Bits(1) << (kWidth - 1);
     bits &= ~Bits(0xff);
     // An exponent of x01... is no zero, subnormal, infinity or NaN.
     if constexpr (kFloat) bits = (bits & ~(Bits(1) << (kWidth - 3))) | Bits(1) << (kWidth - 4);
-    return bits + ((bits * Bits(0xc2b2ae3d9e3779b1ULL) + (Bits(key) | kTop)) >> (kWidth - 8));
+    return bits | Checksum(bits, key) >> 24;
   }
 };
 
@@ -113,7 +124,7 @@ LEDGER_INLINE constexpr U64 KnownAnswer(U64 seed) {
   Bits word = value_from(seed);
   for (int step = 0; step < 8; ++step) {
     word = A::Apply(word, {value_from(seed >> 7), Bits(word ^ (step & 1)), false});
-    seed = Mix(Weight(word, Bits(seed)), seed);
+    seed = Mix(Weight(word, seed), seed);
   }
   return seed;
 }

@@ -15,6 +15,7 @@ struct EdgeRow {
 struct EdgeParameters {
   EdgeRow* rows;
   ledger::U32 count;
+  ledger::U32 stride = 0;  // Between threads' words, for the compiler not to know.
 };
 
 }  // namespace atomburn::gpu

@@ -13,8 +13,10 @@ GPU_KERNEL(Edges, EdgeParameters) {
     if constexpr (kShared) chip[0] = row->cell;
     // The cell and the word have different types, whose accesses a compiler may reorder.
     __syncthreads();
+    // Shown a uniform address, LLVM before 19 replies `old + operand * 0` to a float add.
     const DeviceMemory<A, kScope> memory{
-        reinterpret_cast<ledger::U8*>(kShared ? chip : &row->cell)};
+        reinterpret_cast<ledger::U8*>(kShared ? chip : &row->cell) +
+        ledger::U64{threadIdx.x} * parameters.stride};
     row->reply = memory.Issue(0, {A::Bits(row->operand), A::Bits(row->expected), false});
     __syncthreads();
     if constexpr (kShared) row->cell = chip[0];

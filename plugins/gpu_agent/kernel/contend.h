@@ -11,8 +11,9 @@ namespace atomburn::gpu {
 
 constexpr bool kOwnWords = kShared || kScope == Scope::kBlock;
 
-// Longer batches pay only where the check is cheap enough to leave registers for them.
-constexpr int kSteps = (kInstrumented || A::kSealed || A::kWidth == 64 ? 1 : 2) * ledger::kCycle;
+// Longer batches pay only where the check leaves registers for them.
+constexpr bool kShortBatches = kInstrumented || !kIsNative<A> || (A::kSealed && A::kWidth == 32);
+constexpr int kSteps = (kShortBatches ? 1 : 2) * ledger::kCycle;
 
 // Raises this party's flag and waits, for a while, until all are up.
 LEDGER_INLINE bool Meet(const ContendParameters& p, U64 give_up) {
@@ -53,24 +54,23 @@ struct Notebook {
   LEDGER_INLINE bool Full() const { return capacity > 0 && used + kLeastEntriesEach > capacity; }
 };
 
-// Keeps two atomics in flight where there would be a batch. Those that a warp sends back to back
-// hold up the cache, which then does up to a quarter fewer.
+// Keeps one atomic in flight where there would be a batch. Those that a warp sends back to back
+// meet no rival in between, and hold up the cache, which then does up to a third fewer.
 template <class Unsigned>
 struct PacedMemory : DeviceMemory<A, kScope, Unsigned> {
-  U32 zero;  // Unknown to the compiler, so that an operand seems to need an earlier reply.
-  U32 last = 0, before_last = 0;
+  U32 zero;  // Unknown to the compiler, so that an operand seems to need the last reply.
+  U32 last = 0;
 
   LEDGER_INLINE A::Bits Issue(int lane, ledger::Request<A::Bits> request) {
-    if constexpr (!kShared) request.operand |= before_last & zero;
+    if constexpr (!kShared && A::kOp != ledger::Op::kCas) request.operand |= last & zero;
     const A::Bits reply = DeviceMemory<A, kScope, Unsigned>::Issue(lane, request);
-    before_last = last;
     last = U32(reply);
     return reply;
   }
 };
 
-// `words` points to word `first_word`, on the chip or in the region.
-template <class Unsigned>
+// `words` points to word `first_word`, on the chip or in the region. kPlain: no churn or rest.
+template <class Unsigned, bool kPlain>
 LEDGER_INLINE ledger::Tally Work(const ContendParameters& p, U8* words, U32 first_word, U32 lane,
                                  bool churns, U64 deadline) {
   const U32 thread = blockIdx.x * blockDim.x + threadIdx.x;
@@ -79,18 +79,18 @@ LEDGER_INLINE ledger::Tally Work(const ContendParameters& p, U8* words, U32 firs
   PacedMemory<Unsigned> memory{{words + lane * p.stride, spoilable}, U32(p.ticks >> 63)};
   ledger::Account<A> account(p.terms, word, p.first_agent + thread);
   U32 bad_neighbours = 0;
-  // At least one batch. The many threads that do not churn have a loop of their own.
+  // At least one batch.
   const auto contend = [&](auto& sink, auto more) {
-    if (!churns) {
-      do ledger::Contend<kSteps, 1>(memory, &account, sink);
-      while (more());
-      return;
-    }
     do {
-      ledger::Contend<ledger::kCycle, 1>(memory, &account, sink);
-      const U32 offset = kMarginBytes + word * p.stride + p.churn_gap;
-      bad_neighbours +=
-          ledger::Churn(memory.word + p.churn_gap, ledger::GuardByte(p.terms.seed, offset));
+      memory.last = 0;  // It has been settled, so it has come.
+      ledger::Contend<kPlain ? kSteps : ledger::kCycle, 1>(memory, &account, sink);
+      if constexpr (kPlain) continue;
+      if (churns) {
+        const U32 offset = kMarginBytes + word * p.stride + p.churn_gap;
+        bad_neighbours +=
+            ledger::Churn(memory.word + p.churn_gap, ledger::GuardByte(p.terms.seed, offset));
+      }
+      while (p.rest.Covers(Now())) Pause();
     } while (more());
   };
 
@@ -168,8 +168,11 @@ LEDGER_INLINE void RunThread(const ContendParameters& p, U64* chip) {
   if constexpr (kShared) on_chip.CopyIn();
   const U64 deadline = AwaitStart(p);
   U8* const words = kShared ? reinterpret_cast<U8*>(chip) + kMarginBytes : home;
-  ledger::Tally tally =
-      Work<Unsigned>(p, words, first_word, lane, p.churn_gap != 0 && rank < group, deadline);
+  // Code of its own, chosen alike by all threads, keeps the plain loop within its registers.
+  const bool churns = p.churn_gap != 0 && rank < group;
+  ledger::Tally tally = p.churn_gap == 0 && p.rest.beat == 0
+                            ? Work<Unsigned, true>(p, words, first_word, lane, false, deadline)
+                            : Work<Unsigned, false>(p, words, first_word, lane, churns, deadline);
   if constexpr (kShared) {
     __syncthreads();
     tally.bad_neighbours += on_chip.CopyOut();
@@ -185,10 +188,9 @@ LEDGER_INLINE void RunSpelt(const ContendParameters& p, U64* chip) {
   RunThread<Bits>(p, chip);
 }
 
-// To saturate the cache with 32-bit atomics while checking them takes all the threads that fit.
-constexpr bool kDense = A::kWidth == 32 && kIsNative<A> && !kOwnWords && !kInstrumented;
+constexpr bool kDense = kIsNative<A> && !kOwnWords && !kInstrumented;
 
-GPU_DENSE_KERNEL(Contend, ContendParameters, kDense ? kDenseBlocks : 1) {
+GPU_DENSE_KERNEL(Contend, ContendParameters, kDense ? DenseThreads(A::kWidth / 8) : kLargestBlock) {
   GPU_SHARED(U64, chip, kShared ? (kMostSharedBytes + 2 * kMarginBytes) / 8 : 1);
   RunSpelt<A::Bits>(parameters, chip);
 }

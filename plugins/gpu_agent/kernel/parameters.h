@@ -13,10 +13,13 @@ using ledger::U8;
 
 constexpr U32 kMarginBytes = 128;  // Guard bytes before the first word, and after the last.
 constexpr U32 kMostSharedBytes = 8192;
-constexpr U32 kDenseBlocks = 2;  // Of the largest size, on one multiprocessor.
 // A fault may take many tries, whose entries have a place of their own after all others.
 constexpr U32 kPlanterEntries = 1U << 16;
 constexpr U32 kLeastEntriesEach = 2 * ledger::kCycle;
+
+// On one multiprocessor, to saturate the cache while checking. The check of a 64-bit word needs
+// more registers, and the cache does half as many.
+LEDGER_INLINE constexpr U32 DenseThreads(int word_bytes) { return word_bytes == 4 ? 2048 : 1280; }
 
 // Device memory, cleared before each launch. A tally for each slot follows it.
 struct Control {
@@ -38,6 +41,7 @@ struct ContendParameters {
   U32* gate;               // A flag for each party, in host memory.
   U32 party, parties;
   U64 ticks, patience;
+  ledger::Rest rest;
 
   // Only an instrumented kernel reads these.
   AtomburnFault fault;

@@ -2,6 +2,9 @@
 #ifndef PLUGINS_GPU_RUNTIME_KERNEL_AMD_H_
 #define PLUGINS_GPU_RUNTIME_KERNEL_AMD_H_
 
+// A compute unit has twice NVIDIA's registers.
+#define GPU_DENSE_KERNEL(name, Parameters, threads) GPU_KERNEL(name, Parameters)
+
 namespace atomburn::gpu {
 
 constexpr bool kHasLongOverloads = true;

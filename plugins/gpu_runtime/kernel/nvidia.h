@@ -2,6 +2,11 @@
 #ifndef PLUGINS_GPU_RUNTIME_KERNEL_NVIDIA_H_
 #define PLUGINS_GPU_RUNTIME_KERNEL_NVIDIA_H_
 
+// A multiprocessor has 65,536 registers, which threads get eight at a time.
+#define GPU_DENSE_KERNEL(name, Parameters, threads)                 \
+  extern "C" __global__ void __maxnreg__(65536 / (threads) / 8 * 8) \
+      name(const Parameters parameters)
+
 namespace atomburn::gpu {
 
 constexpr bool kHasLongOverloads = false;

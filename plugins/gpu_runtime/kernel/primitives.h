@@ -7,6 +7,8 @@
 //   Now()                              one clock for the whole GPU: see Facts::ticks_per_second
 //   Pause(), SyncWarp(), Trap()
 //   kHasLongOverloads                  whether atomics also take `unsigned long`
+//   GPU_DENSE_KERNEL(name, Parameters, threads)   a GPU_KERNEL with so few registers that a
+//                                      multiprocessor holds `threads` at once
 //
 // threadIdx, blockIdx, blockDim and gridDim (x only), warpSize, __device__ and __syncthreads are
 // as usual.
@@ -19,6 +21,8 @@ namespace atomburn::gpu {
 
 enum class Scope { kBlock, kDevice, kSystem };
 
+constexpr ledger::U32 kLargestBlock = 1024;
+
 // The rest are CAS loops. HIP has float min and max, but some releases return a wrong reply.
 template <class A>
 constexpr bool kIsNative = !(A::kCompares && A::kFloat) && !(A::kCounts && A::kWidth == 64);
@@ -28,10 +32,8 @@ constexpr bool kIsNative = !(A::kCompares && A::kFloat) && !(A::kCounts && A::kW
 #if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
 
 // GPU_KERNEL(Name, Parameters) { ... parameters.field ... }
-// It gets so few registers that a multiprocessor holds `blocks` of the largest blocks at once.
-#define GPU_DENSE_KERNEL(name, Parameters, blocks) \
-  extern "C" __global__ void __launch_bounds__(1024, blocks) name(const Parameters parameters)
-#define GPU_KERNEL(name, Parameters) GPU_DENSE_KERNEL(name, Parameters, 1)
+#define GPU_KERNEL(name, Parameters) \
+  extern "C" __global__ void __launch_bounds__(kLargestBlock) name(const Parameters parameters)
 
 // Declares `Type* name`: `count` elements of on-chip memory for each block. One in a kernel.
 #define GPU_SHARED(Type, name, count) __shared__ Type name[count]

@@ -129,6 +129,13 @@ TEST(PromiseTest, Amd) {
           {kUnknown, "agents=peers op=min", "gfx1700 is an unknown architecture"}});
 }
 
+TEST(PlanTest, AmdPeersWithoutFineGrainedMemoryDoNotRun) {
+  Platform coarse = kMi210;
+  coarse.gpus[1].facts.fine = false;
+  Expect(ATOMBURN_UNAVAILABLE,
+         {{coarse, "agents=peers", "HSA_FORCE_FINE_GRAIN_PCIE"}, {coarse, "memory=device", ""}});
+}
+
 TEST(PlanTest, WhatCannotRunSaysWhy) {
   const Platform strangers = Machine("sm_89", 2, kNoAtomics);
   Platform one_at_a_time = kH100;
@@ -215,6 +222,12 @@ TEST(ShapeTest, WideWordsAreSharedAmongThreadsThatRunAtTheSameTime) {
   const Route route{&kH100.gpus[0].facts, nullptr};
   const gpu::Setup setup(Plan(kH100, "pattern=wide blocks=2048 threads=1024")[0].matrix);
   EXPECT_EQ(ShapeFor(setup.variant, {&route, 1}, setup.wish).layout.words, 132 * 2048 / 8);
+}
+
+TEST(ShapeTest, TheFewThreadsOfAUniformLoopShareAWarp) {
+  const Route route{&kMi300x.gpus[0].facts, nullptr};
+  const gpu::Setup setup(Plan(kMi300x, "op=min pattern=uniform")[0].matrix);
+  EXPECT_EQ(ShapeFor(setup.variant, {&route, 1}, setup.wish).grid.threads, 8);
 }
 
 TEST(ShapeTest, EveryThreadHasOneAccount) {

@@ -163,6 +163,24 @@ TEST_F(RoundsTest, APeerWhoseAtomicsTearIsCaught) {
   EXPECT_THAT(result.message, HasSubstr("memory of gpu:"));
 }
 
+TEST_F(RoundsTest, APeerWhoseEveryCasFailsProvesNothing) {
+  setenv("GPU_DOUBLE_FLAWED", "1", 1);
+  Open({kGpus[0], kGpus[1]}, "outrun");
+  unsetenv("GPU_DOUBLE_FLAWED");
+  const gpu::Setup setup(With({{"op", "cas"}, {"agents", "peers"}}));
+  std::string messages;
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    messages += contend_->Run(setup, {0, ledger::Derive(1, seed), 0.02}).message;
+  }
+  EXPECT_THAT(messages, HasSubstr("no operation of gpu:0000:02:00.0 changed a word"));
+}
+
+TEST_F(RoundsTest, CasPassesAmongDevicesThatRest) {
+  Open({"cpu:0", kGpus[0], kGpus[1]});
+  ExpectPassAndCanary(
+      {{"op", "cas"}, {"agents", "host+peers"}, {"host_threads", "2"}, {"memory", "pinned"}});
+}
+
 TEST_F(RoundsTest, KernelsThatNeverOverlapProveNothing) {
   Open({kGpus[0]}, "serial");
   const Result result = contend_->Run(gpu::Setup(With({{"kernels", "2"}})), {0, 1, 0.005});

@@ -3,8 +3,8 @@
 //
 //   GPU_DOUBLE_COUNT   how many GPUs (1), which are gpu:0000:01:00.0, gpu:0000:02:00.0 and so on
 //   GPU_DOUBLE_LINKS   `pcie` for links that carry no atomics, `none` for no peer access
-//   GPU_DOUBLE_FLAW    `torn` or `unsigned` (emulated.h), `full` for no memory, or `serial` for
-//                      kernels that never run side by side
+//   GPU_DOUBLE_FLAW    `torn`, `unsigned` or `outrun` (emulated.h), `full` for no memory, or
+//                      `serial` for kernels that never run side by side
 //   GPU_DOUBLE_FLAWED  the one GPU that has the flaw, from 0; otherwise all have
 //   GPU_DOUBLE_LOG     a file that gets a line for each launch and each peer access enabled
 #include <dlfcn.h>
@@ -173,6 +173,7 @@ class EmulatedStream : public Stream {
     Log(fmt::format("launch {} {} {}x{}", part_, symbol.dli_sname, grid.blocks, grid.threads));
     const Flaw flaw = flaw_ == "torn"       ? Flaw::kTorn
                       : flaw_ == "unsigned" ? Flaw::kUnsigned
+                      : flaw_ == "outrun"   ? Flaw::kOutrun
                                             : Flaw::kNone;
     Then([=, copy = std::string(static_cast<const char*>(parameters), bytes)] {
       std::deque<Block> resident;

@@ -1,7 +1,7 @@
 // The primitives of primitives.h for the test double, where each GPU thread is a host thread.
 //
-// GPU_DOUBLE_FLAW=torn makes atomics lose updates, and GPU_DOUBLE_FLAW=unsigned makes min and max
-// ignore the sign.
+// GPU_DOUBLE_FLAW=torn makes atomics lose updates, `unsigned` makes min and max ignore the sign,
+// and `outrun` makes a CAS fail wherever it can reply with a value that the word once held.
 #ifndef TESTS_PLUGINS_GPU_RUNTIME_EMULATED_H_
 #define TESTS_PLUGINS_GPU_RUNTIME_EMULATED_H_
 
@@ -20,7 +20,7 @@ inline thread_local Place place;
 #define __device__
 #define __syncthreads() place.wait(place.block_barrier)
 #define GPU_SHARED(Type, name, count) Type* name = static_cast<Type*>(place.shared)
-#define GPU_DENSE_KERNEL(name, Parameters, blocks) GPU_KERNEL(name, Parameters)
+#define GPU_DENSE_KERNEL(name, Parameters, threads) GPU_KERNEL(name, Parameters)
 #define GPU_KERNEL(name, Parameters)                                 \
   static void name##Body(const Parameters& parameters);              \
   extern "C" void name(const Place& given, const void* parameters) { \
@@ -50,6 +50,13 @@ T CompareExchange(T* word, T expected, T desired) {
     sched_yield();
     if (old == expected) Store(word, desired);
     return old;
+  }
+  if (place.flaw == Flaw::kOutrun) {
+    thread_local const T first = Load(word);
+    if (first != expected) return first;
+    for (int tries = 0; tries < 1000; ++tries, sched_yield()) {
+      if (const T old = Load(word); old != expected) return old;
+    }
   }
   __atomic_compare_exchange_n(word, &expected, desired, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
   return expected;

@@ -4,7 +4,7 @@
 
 constexpr unsigned kEmulatedWarp = 8;
 
-enum class Flaw { kNone, kTorn, kUnsigned };
+enum class Flaw { kNone, kTorn, kUnsigned, kOutrun };
 
 struct Place {
   struct {

@@ -109,9 +109,10 @@ TEST(Seals, RejectZeroAndEverySingleBitFlip) {
         const U64 key = Derive(seed, 0);
         const auto sealed = A::Seal(static_cast<A::Bits>(Derive(seed, 1)), key);
         ASSERT_EQ(A::Seal(sealed, key), sealed) << name;
-        ASSERT_NE(A::Seal(0, key), 0) << name;
+        ASSERT_TRUE(A::IsSealed(sealed, key)) << name;
+        ASSERT_FALSE(A::IsSealed(0, key)) << name;
         for (typename A::Bits bit = 1; bit != 0; bit <<= 1) {
-          ASSERT_NE(A::Seal(sealed ^ bit, key), sealed ^ bit) << name;
+          ASSERT_FALSE(A::IsSealed(sealed ^ bit, key)) << name;
         }
       }
     });
@@ -122,7 +123,7 @@ TEST(Seals, RejectZeroAndEverySingleBitFlip) {
 TEST(Weight, TellsApartNearbyValuesAndTheStepsBetweenThem) {
   for (U64 seed = 0; seed < 8; ++seed) {
     const U64 width = seed < 4 ? ~0U : ~0ULL;
-    const U64 key = Derive(seed, 0) & width, base = seed % 2 == 0 ? 0 : Derive(seed, 1) & width;
+    const U64 key = WordKey(seed, 0), base = seed % 2 == 0 ? 0 : Derive(seed, 1) & width;
     for (const int shift : {0, 9, 20, 32, 52}) {
       if (2048ULL << shift > width) continue;
       std::set<U64> weights, steps;
@@ -135,6 +136,18 @@ TEST(Weight, TellsApartNearbyValuesAndTheStepsBetweenThem) {
       EXPECT_EQ(steps.size(), 2048) << seed << " " << shift;
     }
   }
+}
+
+TEST(Rest, EachDeviceRestsForAQuarterOfTheTimeAndNotAlwaysWithAnother) {
+  const Rest one = RestFor(1, 0, 1e9), other = RestFor(1, 1, 1e9);
+  U64 resting = 0, alone = 0;
+  for (U64 now = 0; now < 4 * one.beat; ++now) {
+    resting += one.Covers(now);
+    alone += one.Covers(now) && !other.Covers(now);
+  }
+  EXPECT_EQ(resting, one.beat);
+  EXPECT_GT(alone, 0);
+  EXPECT_FALSE(Rest{}.Covers(0));
 }
 
 TEST(Account, NoticesMemoryThatStoresNothingAndEchoesTheOperand) {
