@@ -122,6 +122,7 @@ void Child::TakeMessage(const Message& message) {
     settled_ = true;
     Terminate(0);  // All that is left is the launcher's leave-taking.
   } else if (message.type < Message::kError) {
+    if (!ending_.trouble) ending_.index = message.index;
     if (listener_.on_message && !ended_) listener_.on_message(message);
   } else if (!settled_) {
     ending_.blameless = message.type == Message::kSoftwareError;
@@ -191,7 +192,8 @@ void Child::Tend(bool readable, bool may_have_exited) {
   } else {
     // A process that survives SIGKILL is stuck in a driver.
     if (!ending_.trouble)
-      ending_ = {Trouble::kHang, false, false, "the worker did not end", ending_.log};
+      ending_ = {Trouble::kHang, false, false,        "the worker did not end",
+                 ending_.log,    {},    ending_.index};
     ending_.message += "; it cannot be killed, so its parts stay out of use until it ends";
     End();
   }

@@ -22,6 +22,7 @@ struct Ending {
   std::string message;
   std::string log;              // The end of what it printed.
   std::vector<uint32_t> ranks;  // Those that died or fell silent, if that is known.
+  size_t index = 0;  // The case that it was in, though it may have gone on before it was ended.
 };
 
 struct Listener {

@@ -134,6 +134,7 @@ void Supervisor::OnCanary(const Job& job, const Message& message) {
 void Supervisor::OnEnd(Job& job, const Ending& ending) {
   const Assignment& assignment = job.assignment;
   if (ending.trouble) {
+    job.current = ending.index;
     Strings culprits;
     for (const uint32_t rank : ending.ranks) {
       if (!assignment.site.hosts.empty()) culprits.push_back(assignment.site.parts[rank]);
