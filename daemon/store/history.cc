@@ -66,6 +66,15 @@ void AddContext(State& state, Finding& finding, double now) {
   }
 }
 
+// A case that never ran may take another route than those that did, as another transport can. Those
+// then speak for themselves, if they are still to run.
+bool HasLostRoute(const SiteRecord& site, const CaseRecord& unanswered) {
+  const auto speaks = [](const auto& entry) {
+    return entry.second.Supported() && entry.second.totals.rounds > 0;
+  };
+  return site.worked && (unanswered.totals.rounds > 0 || std::ranges::none_of(site.cases, speaks));
+}
+
 // Repeats are logged at powers of ten.
 void Log(const Finding& finding) {
   uint64_t count = finding.count;
@@ -136,7 +145,7 @@ bool RecordUnsupported(State& state, const Site& site, const std::string& matrix
                        const std::string& reason, double now) {
   CaseRecord& record = TouchCase(state, site, matrix);
   record.retry = false;
-  if (!state.sites.at(site).worked) {
+  if (!HasLostRoute(state.sites.at(site), record)) {
     Worsen(record, Outcome::kUnsupported, reason);
     return false;
   }

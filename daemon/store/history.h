@@ -20,7 +20,7 @@ void RecordRounds(State& state, const Site& site, const std::string& matrix, con
 // or was added to.
 size_t RecordFinding(State& state, Finding finding, double now);
 
-// A trial showed that the case cannot run. That is an error if its site has worked before; returns
+// A trial showed that the case cannot run. That is an error if its route has worked before; returns
 // whether so.
 bool RecordUnsupported(State& state, const Site& site, const std::string& matrix,
                        const std::string& reason, double now);

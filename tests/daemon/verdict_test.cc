@@ -143,6 +143,19 @@ TEST(Verdict, PartsThatWorkedTogetherInAnEarlierRunCannotTurnUnsupported) {
   EXPECT_EQ(sim.verdict(), Verdict::kIncomplete);
 }
 
+TEST(Verdict, ACaseThatNeverGotAnAnswerIsNoErrorBesideOneThatDid) {
+  const auto with = [](const std::string& ops) {
+    return "workloads: [{name: a, plugin: gpu, matrix: {agents: pairs, op: " + ops + "}}]";
+  };
+  Simulation sim(with("add"), {.parts = 2});
+  sim.Run(10 * kMinute);
+  const Site site{"a", {"gpu:0", "gpu:1"}};
+  sim.Reload(with("[add, min]"));
+  EXPECT_FALSE(RecordUnsupported(sim.state, site, "agents=pairs op=min", "", 1));
+  sim.Reload(with("xor"));
+  EXPECT_TRUE(RecordUnsupported(sim.state, site, "agents=pairs op=xor", "", 1));
+}
+
 TEST(Verdict, AHostThatReachedNoOtherIsNoPass) {
   Simulation sim("workloads: [{name: a, plugin: gpu, hosts: 'n[1-3]'}]", {}, true);
   sim.unreachable = On("host:n3");
