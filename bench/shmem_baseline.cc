@@ -49,7 +49,7 @@ GPU_KERNEL(RunHandOff, Launch) {
 })";
 
 SHMEM_WIDEST_VECTORS void StoreLoop(U64* words, U64 count, U64 value) {
-  std::fill_n(words, count, value);
+  StoreCached(words, count, [=] { return value; });
 }
 
 SHMEM_WIDEST_VECTORS U64 LoadLoop(const U64* words, U64 count) {

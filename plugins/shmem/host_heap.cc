@@ -15,14 +15,19 @@ constexpr size_t kWideWords = 1024;
 constexpr size_t kSmallestPage = 4096;
 
 // Which stores are faster depends on the size and on whether the cores share a cache, by a factor
-// of three either way. Both need testing, so the slower ones still get a round now and then.
+// of three either way. Both need testing, so the slower ones still get a brief round now and then.
 class StoreChoice {
  public:
-  Stores Next() {
-    constexpr U64 kSlowerOnceIn = 32;
+  // May shorten the round. All ranks do so in the same ones.
+  Stores Next(U64& nanoseconds) {
+    constexpr U64 kSlowerOnceIn = 16;
+    constexpr U64 kBrief = 10'000'000;
     const bool faster = rates_[1] > rates_[0];
     // The second round is the first for the other kind.
-    streamed_ = faster != (rounds_++ % kSlowerOnceIn == 1);
+    const bool other = rounds_ % kSlowerOnceIn == 1;
+    if (other || rounds_ == 0) nanoseconds = std::min(nanoseconds, kBrief);
+    ++rounds_;
+    streamed_ = faster != other;
     return streamed_ ? Stores::kStreamed : Stores::kCached;
   }
   void Record(double rate) {
@@ -93,11 +98,12 @@ class HostHeap : public Heap {
     for (const Channel& channel : {orders.out, orders.in})
       MapPages(channel.words, orders.range.end);
     StoreChoice& choice = choices_[orders.range.end - orders.range.begin];
-    HostTeam team(choice.Next());
+    Orders timed = orders;
+    HostTeam team(choice.Next(timed.nanoseconds));
     Receipt receipt{};
     group_.Barrier();
     const U64 begin = HostTeam::Nanoseconds();
-    HandOff(team, orders, &receipt).Run();
+    HandOff(team, timed, &receipt).Run();
     choice.Record(static_cast<double>(receipt.sent) / (HostTeam::Nanoseconds() - begin + 1));
     return receipt;
   }

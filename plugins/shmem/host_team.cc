@@ -13,13 +13,10 @@ namespace {
 // Long enough for a peer on another core, and short enough not to hold up one on this core.
 constexpr int kPollsBeforeYield = 4096;
 
-constexpr U64 kLineWords = 8;
-
 SHMEM_WIDEST_VECTORS void GenerateWide(U64* words, U64 first, U64 last, Payload payload) {
   U64 counter = payload.Word(first) ^ payload.key;
-  for (U64 index = first; index < last; ++index, counter += Payload::kStep) {
-    words[index] = counter ^ payload.key;
-  }
+  StoreCached(words + first, last - first,
+              [&] { return std::exchange(counter, counter + Payload::kStep) ^ payload.key; });
 }
 
 SHMEM_WIDEST_VECTORS bool PullWide(const U64* __restrict words, U64 first, U64 count,

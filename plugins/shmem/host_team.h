@@ -18,6 +18,22 @@
 
 namespace atomburn::shmem {
 
+inline constexpr U64 kLineWords = 8;
+
+// Writes next() to each word through the cache. The reader holds these lines, so they are claimed
+// ahead, many at a time.
+LEDGER_INLINE void StoreCached(U64* words, U64 count, auto next) {
+  constexpr U64 kAhead = 256;
+  constexpr U64 kPiece = 32;
+  for (; count >= kAhead + kPiece; count -= kPiece, words += kPiece) {
+#ifdef __x86_64__
+    for (U64 i = 0; i < kPiece; i += kLineWords) asm("prefetchw %0" : : "m"(words[kAhead + i]));
+#endif
+    for (U64 i = 0; i < kPiece; ++i) words[i] = next();
+  }
+  for (U64 i = 0; i < count; ++i) words[i] = next();
+}
+
 // Streamed stores bypass the writer's cache, where the CPU has them.
 enum class Stores { kCached, kStreamed };
 
