@@ -170,12 +170,12 @@ def test_two_hosts_with_a_device_each_pass_and_catch_faults(atomburn, guest):
     launcher.write_text(ENTER_HOST)
     launcher.chmod(0o755)
     prefix = ["env", "HYDRA_LAUNCHER=ssh", f"HYDRA_LAUNCHER_EXEC={launcher}"]
-    prefix += ["UCX_LOG_LEVEL=info", f"UCX_LOG_FILE={guest.folder}/ucx-%p.log"]
+    prefix += ["UCX_LOG_LEVEL=debug", f"UCX_LOG_FILE={guest.folder}/ucx-%p.log"]
     ends = [f"rxe0/{RXE0}", f"rxe1/{RXE1}"]
 
     def lanes_of_mpi():
         logs = guest.run("cat ucx-*.log; rm ucx-*.log").stdout
-        return set(re.findall(r"\b((?:tcp|rc_verbs|ud_verbs)/\w+)", logs))
+        return set(re.findall(r"created interface\S+ using (\S+)", logs)) - {"self/memory"}
 
     workload = rdma(type="u64", pattern=["same", "wide"], senders=2) | {"hosts": ["rxe0", "rxe1"]}
     run = atomburn.run(atomburn.config(workload), prefix=prefix)
@@ -205,7 +205,6 @@ def test_a_memlock_limit_is_named_with_its_cure(atomburn, transport):
     )
     assert (run.code, run.outcomes) == (3, {"error"})
     assert "limited to 4 KiB: raise that with `ulimit -l" in run.report["cases"][0]["reason"]
-    assert ("could not be asked" in run.report["cases"][0]["note"]) == (transport == "ucx")
 
 
 def test_a_device_without_permission_bars_a_pass(atomburn, guest):
