@@ -128,8 +128,9 @@ class Shaper {
     const U64 total = std::max(std::min(Budget(), MostRivals() / kernels_), group_);
     const U64 spread =
         std::bit_floor(total / (wish_.grid.blocks != 0 ? wish_.grid.blocks : gpu_.units));
-    // Only lanes of one warp can have their operations merged.
-    const U64 least = total >= gpu_.warp ? gpu_.warp : variant_.uniform ? total : 1;
+    // Only lanes of one warp can have their operations merged, which a CAS loop's never are.
+    const bool merges = variant_.uniform && !IsCasLoop(variant_.kind);
+    const U64 least = total >= gpu_.warp ? gpu_.warp : merges ? total : 1;
     return Completed(std::clamp(spread, least, std::min<U64>(kUsualBlock, gpu_.max_threads)),
                      total);
   }

@@ -33,7 +33,10 @@ cc_library(
 
 cc_library(
     name = "host_agent",
-    srcs = ["host_agent.cc"],
+    srcs = [
+        "host_agent.cc",
+        "host_scales.h",
+    ],
     hdrs = [
         "host_agent.h",
         "host_memory.h",

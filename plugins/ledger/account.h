@@ -93,9 +93,21 @@ class Account {
   // Enters a reply. Returns what the operation left in the word.
   LEDGER_INLINE constexpr Bits Settle(const Request<Bits>& request, Bits reply, int lane = 0) {
     const Bits left = A::Apply(reply, request);
-    const bool changed = left != reply;
     put_in_[lane] = Weight(left, key_[lane], put_in_[lane]);
     taken_out_[lane] = Weight(reply, key_[lane], taken_out_[lane]);
+    return Examine(request, reply, lane);
+  }
+
+  // Settle in two parts, for a batch: Examine for each reply, and then Weigh.
+  template <class Scales, class Batch>
+  LEDGER_INLINE void Weigh(const Batch& replies, const Batch& lefts) {
+    Scales::Add(lefts, key_, put_in_);
+    Scales::Add(replies, key_, taken_out_);
+  }
+
+  LEDGER_INLINE constexpr Bits Examine(const Request<Bits>& request, Bits reply, int lane) {
+    const Bits left = A::Apply(reply, request);
+    const bool changed = left != reply;
     ++operations_[lane];
     if constexpr (A::kSettles) beat_[lane] += request.refresh ? kCycle - 1 : -1;
     if constexpr (!A::kAlwaysChanges) {
@@ -144,8 +156,10 @@ class Account {
     constexpr Random kMultiplier =
         Random(sizeof(Random) == 8 ? 6364136223846793005ULL : 2891336453U);
     const Random random = random_[lane] = random_[lane] * kMultiplier + Random(key_[lane]);
-    // The low bits of a linear congruential generator are poor, unless a seal replaces them.
-    const Bits bits = A::kReplaces ? random : random ^ random >> 4 * sizeof(Random);
+    // The low bits of a linear congruential generator are poor. A seal replaces them, or keeps
+    // only a half.
+    const Random high = random >> 4 * sizeof(Random);
+    const Bits bits = A::kReplaces ? random : A::kMasks && A::kWidth == 32 ? high : random ^ high;
     if constexpr (A::kSealed) {
       return A::Seal(A::WithName(bits, name_), key_[lane]);
     } else if constexpr (A::kFloat) {

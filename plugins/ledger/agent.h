@@ -27,15 +27,22 @@ struct Entry {
   U32 word, agent;
 };
 
+// Scales that weigh each reply as it is settled.
+struct OneByOne {
+  static constexpr bool kBatches = false;
+};
+
 // One batch: `kSteps` operations on each of `kLanes` words, lane after lane within a step.
 // Drawing and checking stay out from between the atomics, which so run at the hardware's rate.
-template <int kSteps, int kLanes, class A, class BackEnd, class Sink>
+// Other `Scales` weigh the whole batch at once: see host_scales.h.
+template <int kSteps, int kLanes, class Scales = OneByOne, class A, class BackEnd, class Sink>
 LEDGER_INLINE void Contend(BackEnd& memory, Account<A, kLanes>* account, Sink& sink) {
   static_assert(kSteps % kCycle == 0);
   using Bits = typename A::Bits;
   Bits operands[kSteps][kLanes];
   Bits expected[kSteps][kLanes];
   Bits replies[kSteps][kLanes];
+  Bits lefts[kSteps][kLanes];
   Bits guesses[kLanes];
 
   for (int lane = 0; lane < kLanes; ++lane) {
@@ -66,9 +73,13 @@ LEDGER_INLINE void Contend(BackEnd& memory, Account<A, kLanes>* account, Sink& s
     for (int step = 0; step < kSteps; ++step) {
       Request<Bits> request = Account<A>::RequestFor(operands[step][lane], step % kCycle == 0);
       if constexpr (A::kOp == Op::kCas) request.expected = expected[step][lane];
-      sink(lane, replies[step][lane], account->Settle(request, replies[step][lane], lane));
+      const Bits reply = replies[step][lane];
+      lefts[step][lane] = Scales::kBatches ? account->Examine(request, reply, lane)
+                                           : account->Settle(request, reply, lane);
+      sink(lane, reply, lefts[step][lane]);
     }
   }
+  if constexpr (Scales::kBatches) account->template Weigh<Scales>(replies, lefts);
 }
 
 // When a device's agents pause. A CAS from afar never succeeds while nearer rivals keep at it, so

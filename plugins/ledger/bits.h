@@ -74,11 +74,16 @@ LEDGER_INLINE constexpr void CountUnequal(Count& count, Bits a, Bits b) {
 // What a value counts for in the ledger, added to `sum`. Its halves are spread over the key, and
 // the product of the result's halves is non-linear in both. On a GPU that is two instructions for a
 // 32-bit value, where Mix takes seven and would set the pace.
+template <class Bits, class Sum = U64>  // `Sum` may be a vector of U64.
+LEDGER_INLINE constexpr Sum WeightAs(const Sum& value, const Sum& key, const Sum& sum) {
+  Sum spread = MultiplyAdd(value, 0x9e3779b1U, key);
+  if constexpr (sizeof(Bits) == 8) spread = MultiplyAdd(value >> 32, 0xc2b2ae3dU, spread);
+  return MultiplyAdd(spread, spread >> 32, sum);
+}
+
 template <class Bits>
 LEDGER_INLINE constexpr U64 Weight(Bits value, U64 key, U64 sum = 0) {
-  U64 spread = MultiplyAdd(U32(value), 0x9e3779b1U, key);
-  if constexpr (sizeof(Bits) == 8) spread = MultiplyAdd(U32(value >> 32), 0xc2b2ae3dU, spread);
-  return MultiplyAdd(U32(spread), U32(spread >> 32), sum);
+  return WeightAs<Bits, U64>(value, key, sum);
 }
 
 // A bijection, for seeds, keys and patterns.

@@ -2,6 +2,7 @@
 
 #include "plugins/ledger/faults.h"
 #include "plugins/ledger/host_memory.h"
+#include "plugins/ledger/host_scales.h"
 #include "plugins/ledger/witness.h"
 
 namespace atomburn::ledger {
@@ -63,28 +64,24 @@ class Shift {
            (agent_.entries != nullptr && agent_.entries->size() >= agent_.max_entries);
   }
 
-  // With the widest vectors that the CPU has, where there are words to check side by side.
+  // Checks words side by side, where there are several and the CPU can.
   void SweepFast() {
-    if constexpr (kLanes == 1) return Sweep(forget_);
+    if constexpr (kLanes == 1) return Sweep<OneByOne>(forget_);
 #ifdef __x86_64__
     if constexpr (kLanes > 1) {
-      if (__builtin_cpu_supports("x86-64-v4")) return SweepWithAvx512();
       if (__builtin_cpu_supports("x86-64-v3")) return SweepWithAvx2();
     }
 #endif
     SweepRecording();
   }
 
-  [[gnu::noinline]] void SweepRecording() { Sweep(recorder_); }
+  [[gnu::noinline]] void SweepRecording() { Sweep<OneByOne>(recorder_); }
 #ifdef __x86_64__
-  [[gnu::target("avx2,bmi2")]] void SweepWithAvx2() { Sweep(forget_); }
-  [[gnu::target("avx512f,avx512dq,avx512vl,avx512bw,bmi2")]] void SweepWithAvx512() {
-    Sweep(forget_);
-  }
+  [[gnu::target("avx2,bmi2")]] void SweepWithAvx2() { Sweep<Avx2Scales>(forget_); }
 #endif
 
   // Visits every word at least once.
-  template <class Sink>
+  template <class Scales, class Sink>
   LEDGER_INLINE void Sweep(Sink& sink) {
     constexpr size_t kBatch = size_t{HostSteps(kLanes)} * kLanes;
     const size_t groups = accounts_.size();
@@ -93,7 +90,7 @@ class Shift {
     for (size_t left = std::max(groups, kOperationsBetweenClocks / kBatch); left > 0; --left) {
       HostMemory<A> memory = MemoryOf(group);
       recorder_.first_word = group * kLanes;
-      Contend<HostSteps(kLanes)>(memory, &accounts_[group], sink);
+      Contend<HostSteps(kLanes), kLanes, Scales>(memory, &accounts_[group], sink);
       if (agent_.churn_offset != 0 && left * kBatch % kOperationsBetweenChurns == 0) {
         bad_neighbours_ += Churn(agent_.region + agent_.churn_offset, guard);
       }

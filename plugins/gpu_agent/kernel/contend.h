@@ -12,7 +12,7 @@ namespace atomburn::gpu {
 constexpr bool kOwnWords = kShared || kScope == Scope::kBlock;
 
 // Longer batches pay only where the check leaves registers for them.
-constexpr bool kShortBatches = kInstrumented || !kIsNative<A> || (A::kSealed && A::kWidth == 32);
+constexpr bool kShortBatches = !kIsNative<A> || (A::kSealed && A::kWidth == 32);
 constexpr int kSteps = (kShortBatches ? 1 : 2) * ledger::kCycle;
 
 // Raises this party's flag and waits, for a while, until all are up.
@@ -170,7 +170,7 @@ LEDGER_INLINE void RunThread(const ContendParameters& p, U64* chip) {
   U8* const words = kShared ? reinterpret_cast<U8*>(chip) + kMarginBytes : home;
   // Code of its own, chosen alike by all threads, keeps the plain loop within its registers.
   const bool churns = p.churn_gap != 0 && rank < group;
-  ledger::Tally tally = p.churn_gap == 0 && p.rest.beat == 0
+  ledger::Tally tally = !kInstrumented && p.churn_gap == 0 && p.rest.beat == 0
                             ? Work<Unsigned, true>(p, words, first_word, lane, false, deadline)
                             : Work<Unsigned, false>(p, words, first_word, lane, churns, deadline);
   if constexpr (kShared) {

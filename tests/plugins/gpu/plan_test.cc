@@ -224,9 +224,9 @@ TEST(ShapeTest, WideWordsAreSharedAmongThreadsThatRunAtTheSameTime) {
   EXPECT_EQ(ShapeFor(setup.variant, {&route, 1}, setup.wish).layout.words, 132 * 2048 / 8);
 }
 
-TEST(ShapeTest, TheFewThreadsOfAUniformLoopShareAWarp) {
+TEST(ShapeTest, TheFewThreadsOfWhatMayBeALoopShareAWarpUnderUniform) {
   const Route route{&kMi300x.gpus[0].facts, nullptr};
-  const gpu::Setup setup(Plan(kMi300x, "op=min pattern=uniform")[0].matrix);
+  const gpu::Setup setup(Plan(kMi300x, "op=min type=u32 pattern=uniform")[0].matrix);
   EXPECT_EQ(ShapeFor(setup.variant, {&route, 1}, setup.wish).grid.threads, 8);
 }
 
