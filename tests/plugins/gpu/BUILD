@@ -7,10 +7,10 @@ COMPILERS = [
 
 unit_test(
     name = "kernels_test",
-    timeout = "long",
+    timeout = "eternal",
     core = False,
     data = COMPILERS,
-    shard_count = 3,
+    shard_count = 8,
     deps = [
         "//plugins/gpu:cases",
         "//plugins/gpu_runtime:common_headers",

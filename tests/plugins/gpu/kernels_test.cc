@@ -1,7 +1,8 @@
 // Compiles the kernels with both vendors' compilers, and reads what they made of the atomics.
 //
 // Every operation, type and scope is compiled in its plain form, and the other forms take turns.
-// With GPU_EVERY_KERNEL set, each is compiled in all forms, which is eight times the work.
+// With GPU_EVERY_KERNEL set, each is compiled in all forms, which is eight times the work. CI
+// sets it.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -115,26 +116,34 @@ void Check(const std::string& architecture, Matrix matrix, int form) {
   EXPECT_THAT(Listing(architecture, source), testing::Contains(testing::ContainsRegex(pattern)));
 }
 
-class KernelsTest : public testing::TestWithParam<const char*> {};
+constexpr const char* kArchitectures[] = {"sm_90", "gfx90a", "gfx942"};
 
-TEST_P(KernelsTest, TheAtomicAndItsScopeSurviveCompiling) {
-  int turn = 0;
-  for (const std::string& op : Words(ledger::kAllOps)) {
-    for (const std::string& type : Words(ledger::kAllTypes)) {
-      for (const char* scope : {"block", "device", "system"}) {
-        const Matrix matrix = {{"op", op}, {"type", type}, {"scope", scope}};
-        if (!ledger::KindOf(matrix)) continue;
-        for (const int form : FormsFor(turn++)) Check(GetParam(), matrix, form);
-      }
+// Of an architecture and an operation, so that shards get equal work.
+class AtomicsTest : public testing::TestWithParam<std::tuple<const char*, int>> {};
+
+TEST_P(AtomicsTest, TheAtomicAndItsScopeSurviveCompiling) {
+  const auto [architecture, op] = GetParam();
+  int turn = op * 18;
+  for (const std::string& type : Words(ledger::kAllTypes)) {
+    for (const char* scope : {"block", "device", "system"}) {
+      const Matrix matrix = {{"op", Words(ledger::kAllOps)[op]}, {"type", type}, {"scope", scope}};
+      if (!ledger::KindOf(matrix)) continue;
+      for (const int form : FormsFor(turn++)) Check(architecture, matrix, form);
     }
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(All, AtomicsTest,
+                         testing::Combine(testing::ValuesIn(kArchitectures),
+                                          testing::Range(0, ledger::kOpCount)));
+
+class KernelsTest : public testing::TestWithParam<const char*> {};
 
 TEST_P(KernelsTest, TalliesAreAddedUpWithoutAtomics) {
   EXPECT_THAT(Listing(GetParam(), FoldSource()), testing::IsEmpty());
 }
 
-INSTANTIATE_TEST_SUITE_P(Architectures, KernelsTest, testing::Values("sm_90", "gfx90a", "gfx942"));
+INSTANTIATE_TEST_SUITE_P(Architectures, KernelsTest, testing::ValuesIn(kArchitectures));
 
 TEST(NvidiaKernelsTest, ALoopOnSharedMemoryIsNotShownAUniformAddress) {
   const auto shows = [](const char* type, const char* memory) {
