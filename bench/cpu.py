@@ -10,7 +10,7 @@ from bench.harness import Bench, Json, Row
 PATTERNS = ["same", "adjacent", "scattered", "wide"]
 UNIT = "M/s"
 FIRST_SOCKET = {"plugin": "cpu", "parts": "cpu:0"}
-REPEATS = 5  # The median counts.
+REPEATS = 9  # The median counts.
 # stress-ng 0.15 counts one bogo operation for 4,000 passes of 48 read-modify-writes.
 ATOMICS_IN_A_BOGO_OPERATION = 192_000
 
@@ -24,7 +24,7 @@ def against_unchecked(bench: Bench, case: Json, rate: float, seconds: float) -> 
 
 def whole_run(bench: Bench, matrix: Json) -> list[Row]:
     """With start-up and all other overheads in."""
-    seconds = bench.seconds / REPEATS
+    seconds = bench.seconds / 5
     report = bench.run(FIRST_SOCKET | {"matrix": matrix}, seconds)
     rate = report["operations"] / report["seconds"]
     rows = [against_unchecked(bench, report["cases"][0], rate, seconds)]

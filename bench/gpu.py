@@ -1,14 +1,19 @@
 """The gpu plugin beside unchecked kernels and store-and-sort, on the first GPU."""
 
+import os
 import shutil
 import statistics
 import subprocess
+import time
 from collections.abc import Iterator
+from pathlib import Path
+from unittest import mock
 
-from bench.harness import Bench, CannotRunHere, Json, Row, parts_here
+from bench.harness import PROGRAM, TREE, Bench, CannotRunHere, Json, Row, output_of, parts_here
 
 PATTERNS = ["same", "adjacent", "scattered", "wide"]
 UNIT = "G/s"
+BURN_IN = TREE / "share/atomburn/burn-in.yaml"
 
 
 def first_gpu() -> Json:
@@ -56,33 +61,45 @@ def compared(bench: Bench, cases: list[Json], seconds: float) -> list[tuple[Row,
     ]
 
 
-def sweep(bench: Bench, workload: Json, matrix: Json, again: int = 0) -> Iterator[Row]:
+def sweep(bench: Bench, workload: Json, matrix: Json, each: float, again: int = 0) -> Iterator[Row]:
     """By the time inside the rounds: setting the words, contending, and the audit.
 
-    Each case gets one brief round. With few words, its rate depends on which cache slices they fell
-    into, so the worst `again` of those are timed anew over many rounds.
+    Each case gets `each` seconds. Its rate depends on which cache slices its words fell into, so
+    the worst `again` cases are timed anew over many rounds.
     """
     workload = workload | {"matrix": matrix | {"limit": "large"}}
-    brief = bench.seconds / 200
     count = len(bench.run(workload, 0.001)["cases"])  # This fills the cache of kernels.
-    cases = [case for case in bench.run(workload, count * brief)["cases"] if case["rounds"]]
-    rows = compared(bench, cases, brief / 2)
-    rows.sort(key=lambda pair: (pair[1]["pattern"] == "wide", pair[0].ratio))
+    cases = [case for case in bench.run(workload, count * each)["cases"] if case["rounds"]]
+    rows = sorted(compared(bench, cases, each / 2), key=lambda pair: pair[0].ratio)
     if again:
-        runs = [bench.run(workload | {"matrix": worst}, 20 * brief) for _, worst in rows[:again]]
-        rows[:again] = compared(bench, [report["cases"][0] for report in runs], 10 * brief)
+        long = bench.seconds / 10
+        runs = [bench.run(workload | {"matrix": worst}, long) for _, worst in rows[:again]]
+        rows[:again] = compared(bench, [report["cases"][0] for report in runs], long / 2)
     yield from (row for row, _ in rows)
 
 
-def busy_share(bench: Bench, workload: Json) -> Iterator[Row]:
-    """The driver's own figure, with another case in every round."""
+def start_up(bench: Bench, workload: Json) -> Iterator[Row]:
+    """One round of one case, from the command to its exit."""
+    one = workload | {"matrix": {"op": "add", "type": "u32", "pattern": "same"}}
+    with mock.patch.dict(os.environ, CACHE_DIRECTORY=str(bench.folder / "cache")):
+        for kernel in ("compiled", "cached"):
+            start = time.monotonic()
+            bench.run(one, 0.001)
+            taken = time.monotonic() - start
+            yield Row(f"one round, kernel {kernel}", "s", taken, "aim", 1, less_is_better=True)
+
+
+def busy_share(name: str, gpu: str, config: Path, seconds: float) -> Iterator[Row]:
+    """The driver's own figure."""
     if not shutil.which("nvidia-smi"):
         return
-    address = workload["parts"][-1].removeprefix("gpu:")
     query = ["--query-gpu=utilization.gpu", "--format=csv,noheader,nounits", "-lms", "100"]
-    with subprocess.Popen(["nvidia-smi", "-i", address, *query], stdout=subprocess.PIPE) as watcher:
+    watch = ["nvidia-smi", "-i", gpu.removeprefix("gpu:"), *query]
+    # Managed memory would time the driver's paging.
+    run = ["run", config, "--duration", f"{seconds:.0f}s", "--skip", "memory=managed"]
+    with subprocess.Popen(watch, stdout=subprocess.PIPE) as watcher:
         try:
-            count = len(bench.run(workload, 1.5 * bench.seconds)["cases"])
+            output_of(PROGRAM, *run)
         finally:
             watcher.terminate()
         samples = [int(line) / 100 for line in watcher.communicate()[0].split()]
@@ -90,13 +107,19 @@ def busy_share(bench: Bench, workload: Json) -> Iterator[Row]:
     # The driver averages over up to a second, so that much at each end covers start-up or exit.
     inside = samples[active[0] + 10 : active[-1] - 10]
     if inside:
-        yield Row(f"busy over {count} cases", "share", statistics.mean(inside), "always busy", 1)
+        note = f"idle for {(len(inside) - sum(inside)) / 10:.1f} s of {len(inside) / 10:.0f}"
+        yield Row(f"busy, {name}", "share", statistics.mean(inside), "always busy", 1, note)
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     workload = first_gpu()
+    gpu, brief = workload["parts"][-1], bench.seconds / 200
+    yield from start_up(bench, workload)
     yield from whole_runs(bench, workload)
-    yield from sweep(bench, workload, {"memory": "device"}, again=8)
-    yield from busy_share(bench, workload)
+    few = ["same", "uniform", "adjacent", "scattered"]
+    yield from sweep(bench, workload, {"memory": "device", "pattern": few}, brief, again=8)
+    yield from sweep(bench, workload, {"memory": "device", "pattern": "wide"}, 8 * brief, again=8)
     for memory in ["fine", "pinned", "registered", "shared"]:
-        yield from sweep(bench, workload, {"memory": memory})
+        yield from sweep(bench, workload, {"memory": memory}, brief)
+    yield from busy_share("a new case each round", gpu, bench.config(workload), 1.5 * bench.seconds)
+    yield from busy_share("burn-in.yaml", gpu, BURN_IN, 12 * bench.seconds)
