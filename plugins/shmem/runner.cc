@@ -69,8 +69,7 @@ class Rank : public Runner {
     MoveTo(round.seed);
     const Matrix& matrix = job_.cases.at(round.case_index);
     if (HeapBytes(matrix) > room_) {
-      // Not unsupported: from parts that have worked, that would count against them.
-      return {.status = ATOMBURN_SOFTWARE_ERROR,
+      return {.status = ATOMBURN_UNSUPPORTED,
               .message = fmt::format("each rank needs {} MiB of GPU memory, and has room for {}; "
                                      "free some, or lower `bytes`",
                                      (HeapBytes(matrix) - 1) / kMiB + 1, room_ / kMiB)};

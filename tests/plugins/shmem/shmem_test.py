@@ -134,7 +134,7 @@ def test_ranks_share_out_a_gpu_only_under_mps(atomburn, gpus, monkeypatch, tmp_p
     assert {line.split()[-1] for line in log.read_text().splitlines()} == grids
 
 
-def test_a_message_that_the_gpu_has_no_room_for_spares_it_and_the_others(atomburn, gpus):
+def test_a_message_that_the_gpu_has_no_room_for_is_unsupported(atomburn, gpus):
     matrix = {"test": ["put", "get"], "heap": "gpu", "group": "grid", "threads": 16}
     workload = shmem(matrix | {"bytes": [128, "128MiB"]}, parts=GPUS[:1])
     run = atomburn.run(atomburn.config(workload))
@@ -143,7 +143,7 @@ def test_a_message_that_the_gpu_has_no_room_for_spares_it_and_the_others(atombur
         (small if str(case["matrix"]["bytes"]) == "128" else large).append(case)
     assert [case["outcome"] for case in small] == ["pass", "pass"]
     assert ["needs 129 MiB of GPU memory" in case["reason"] for case in large] == [True, True]
-    assert not any(incident["suspects"] for incident in run.report["incidents"])
+    assert (run.code, run.outcomes) == (0, {"pass", "unsupported"}), run.log
 
 
 def test_planted_faults_are_caught_on_gpus(atomburn, gpus):
