@@ -32,8 +32,9 @@ constexpr bool kIsNative = !(A::kCompares && A::kFloat) && !(A::kCounts && A::kW
 #if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
 
 // GPU_KERNEL(Name, Parameters) { ... parameters.field ... }
-#define GPU_KERNEL(name, Parameters) \
-  extern "C" __global__ void __launch_bounds__(kLargestBlock) name(const Parameters parameters)
+#define GPU_KERNEL(name, Parameters)                                           \
+  extern "C" __global__ void __launch_bounds__(::atomburn::gpu::kLargestBlock) \
+      name(const Parameters parameters)
 
 // Declares `Type* name`: `count` elements of on-chip memory for each block. One in a kernel.
 #define GPU_SHARED(Type, name, count) __shared__ Type name[count]
