@@ -6,7 +6,6 @@ import statistics
 import subprocess
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from unittest import mock
 
 from bench.harness import PROGRAM, TREE, Bench, CannotRunHere, Json, Row, output_of, parts_here
@@ -89,17 +88,16 @@ def start_up(bench: Bench, workload: Json) -> Iterator[Row]:
             yield Row(f"one round, kernel {kernel}", "s", taken, "aim", 1, less_is_better=True)
 
 
-def busy_share(name: str, gpu: str, config: Path, seconds: float) -> Iterator[Row]:
+def busy_share(name: str, gpu: str, seconds: float, *run: object) -> Iterator[Row]:
     """The driver's own figure."""
     if not shutil.which("nvidia-smi"):
         return
     query = ["--query-gpu=utilization.gpu", "--format=csv,noheader,nounits", "-lms", "100"]
     watch = ["nvidia-smi", "-i", gpu.removeprefix("gpu:"), *query]
-    # Managed memory would time the driver's paging.
-    run = ["run", config, "--duration", f"{seconds:.0f}s", "--skip", "memory=managed"]
+    output_of(PROGRAM, "run", *run, "--duration", "1ms")  # This fills the cache of kernels.
     with subprocess.Popen(watch, stdout=subprocess.PIPE) as watcher:
         try:
-            output_of(PROGRAM, *run)
+            output_of(PROGRAM, "run", *run, "--duration", f"{seconds:.0f}s")
         finally:
             watcher.terminate()
         samples = [int(line) / 100 for line in watcher.communicate()[0].split()]
@@ -121,5 +119,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     yield from sweep(bench, workload, {"memory": "device", "pattern": "wide"}, 8 * brief, again=8)
     for memory in ["fine", "pinned", "registered", "shared"]:
         yield from sweep(bench, workload, {"memory": memory}, brief)
-    yield from busy_share("a new case each round", gpu, bench.config(workload), 1.5 * bench.seconds)
-    yield from busy_share("burn-in.yaml", gpu, BURN_IN, 12 * bench.seconds)
+    yield from busy_share("a new case each round", gpu, 1.5 * bench.seconds, bench.config(workload))
+    # A short run would give the hourly workloads as much time as the others.
+    hourly = ["--skip", "workload=gpu-fixed,gpu-host-memory", "--skip", "memory=managed"]
+    yield from busy_share("burn-in.yaml", gpu, 18 * bench.seconds, BURN_IN, *hourly)
