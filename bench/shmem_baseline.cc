@@ -55,6 +55,7 @@ SHMEM_WIDEST_VECTORS void StoreLoop(U64* words, U64 count, U64 value) {
 
 SHMEM_WIDEST_VECTORS U64 LoadLoop(const U64* words, U64 count) {
   U64 sum = 0;
+#pragma GCC unroll 4
   for (U64 i = 0; i < count; ++i) sum |= words[i];
   return sum;
 }

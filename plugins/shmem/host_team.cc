@@ -23,6 +23,7 @@ SHMEM_WIDEST_VECTORS bool PullWide(const U64* __restrict words, U64 first, U64 c
                                    Payload payload, U64* __restrict seen) {
   U64 counter = payload.Word(first) ^ payload.key;
   U64 differences = 0;
+#pragma GCC unroll 4
   for (U64 i = 0; i < count; ++i, counter += Payload::kStep) {
     const U64 word = words[first + i];
     seen[i] = word;
