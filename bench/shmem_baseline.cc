@@ -24,7 +24,6 @@ constexpr U64 kPatience = 20'000'000'000;
 constexpr char kPlainKernel[] = R"(
 #include "plugins/shmem/device_team.h"
 using namespace atomburn::shmem;
-using atomburn::gpu::kLargestBlock;
 
 struct PlainTeam : DeviceTeam {
   LEDGER_INLINE PlainTeam(const Launch& launch, U64* shared) : DeviceTeam(launch, shared) {}

@@ -1,7 +1,5 @@
 #include "plugins/shmem/device_team.h"
 
-using atomburn::gpu::kLargestBlock;
-
 GPU_KERNEL(RunHandOff, atomburn::shmem::Launch) {
   using namespace atomburn::shmem;
   GPU_SHARED(U64, shared, 2);
