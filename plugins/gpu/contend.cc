@@ -149,14 +149,14 @@ Result ContendTest::RunOn(const std::vector<Device*>& devices, const Setup& setu
   for (ledger::U32& count : accounts) count += setup.host_threads;
   const ledger::Books books(setup.variant.kind, shape.layout, std::move(accounts), round,
                             setup.limit);
-  const bool compares = setup.variant.kind.op == ledger::Op::kCas || IsCasLoop(setup.variant.kind);
+  const bool alone = devices.size() == 1 && setup.host_threads == 0;
   Contest contest{.variant = setup.variant,
                   .shape = shape,
                   .terms = books.terms(),
                   .seconds = round.seconds,
                   .first_agent = setup.host_threads,
                   .guests = setup.host_threads,
-                  .rests = compares && (devices.size() > 1 || setup.host_threads > 0),
+                  .rests = !alone && NeedsRests(setup.variant.kind),
                   .fault = round.fault,
                   .max_entries = EntriesForKernels(setup, round)};
   for (Device* device : devices) {

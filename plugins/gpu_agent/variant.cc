@@ -22,6 +22,8 @@ bool IsCasLoop(const ledger::Kind& kind) {
   return ledger::Visit(kind, []<class A>(A) { return !kIsNative<A>; });
 }
 
+bool NeedsRests(const ledger::Kind& kind) { return kind.op == Op::kCas || IsCasLoop(kind); }
+
 bool MayLoop(const Variant& variant, Vendor vendor) {
   const ledger::Kind& kind = variant.kind;
   if (kind.op == Op::kExchange || kind.op == Op::kCas) return false;

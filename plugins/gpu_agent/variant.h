@@ -22,6 +22,9 @@ struct Variant {
 // Whether no vendor has an instruction for it.
 bool IsCasLoop(const ledger::Kind& kind);
 
+// Whether it needs a CAS to succeed, and so nearer rivals to rest.
+bool NeedsRests(const ledger::Kind& kind);
+
 // Whether it is a CAS loop here, or the compiler may make it one.
 bool MayLoop(const Variant& variant, Vendor vendor);
 

@@ -48,6 +48,7 @@ Sender::Outcome RunAgent(const Contest& contest, const ledger::Terms& terms, siz
   const AtomburnFault fault = agent == planting.agent ? round.fault : ATOMBURN_FAULT_NONE;
   const Endpoint& endpoint = fabric.endpoint(end);
   if (member >= settings.senders) {
+    // It rests, or no CAS of the adapter's would succeed.
     return {ledger::HostAgent{.kind = settings.kind,
                               .terms = terms,
                               .layout = settings.layout,
@@ -57,7 +58,8 @@ Sender::Outcome RunAgent(const Contest& contest, const ledger::Terms& terms, siz
                               .fault = fault,
                               .fault_progress = planting.progress,
                               .entries = entries,
-                              .max_entries = max_entries}
+                              .max_entries = max_entries,
+                              .rest = ledger::RestFor(round.seed, 0, 1e9)}
                 .Run()};
   }
   return Sender{.channel = fabric.channel(owner, member),

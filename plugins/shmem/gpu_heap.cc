@@ -97,6 +97,7 @@ class GpuHeap : public Heap {
                    .seconds = seconds,
                    .first_agent = group_.rank() * shape.threads(),
                    .first_party = group_.rank(),
+                   .rests = sharers < std::ssize(devices_) && gpu::NeedsRests(shift.kind),
                    .fault = shift.fault,
                    .max_entries = shift.witness ? std::max(shift.max_entries, kLeastEntries) : 0});
     Returns returns{.tallies = std::vector<ledger::Tally>(shift.layout.words)};
