@@ -1,18 +1,14 @@
 """The gpu plugin beside unchecked kernels and store-and-sort, on the first GPU."""
 
 import os
-import shutil
-import statistics
-import subprocess
 import time
 from collections.abc import Iterator
 from unittest import mock
 
-from bench.harness import PROGRAM, TREE, Bench, CannotRunHere, Json, Row, output_of, parts_here
+from bench.harness import Bench, CannotRunHere, Json, Row, parts_here
 
 PATTERNS = ["same", "adjacent", "scattered", "wide"]
 UNIT = "G/s"
-BURN_IN = TREE / "share/atomburn/burn-in.yaml"
 
 
 def first_gpu() -> Json:
@@ -88,38 +84,12 @@ def start_up(bench: Bench, workload: Json) -> Iterator[Row]:
             yield Row(f"one round, kernel {kernel}", "s", taken, "aim", 1, less_is_better=True)
 
 
-def busy_share(name: str, gpu: str, seconds: float, *run: object) -> Iterator[Row]:
-    """The driver's own figure."""
-    if not shutil.which("nvidia-smi"):
-        return
-    query = ["--query-gpu=utilization.gpu", "--format=csv,noheader,nounits", "-lms", "100"]
-    watch = ["nvidia-smi", "-i", gpu.removeprefix("gpu:"), *query]
-    output_of(PROGRAM, "run", *run, "--duration", "1ms")  # This fills the cache of kernels.
-    with subprocess.Popen(watch, stdout=subprocess.PIPE) as watcher:
-        try:
-            output_of(PROGRAM, "run", *run, "--duration", f"{seconds:.0f}s")
-        finally:
-            watcher.terminate()
-        samples = [int(line) / 100 for line in watcher.communicate()[0].split()]
-    active = [at for at, sample in enumerate(samples) if sample > 0]
-    # The driver averages over up to a second, so that much at each end covers start-up or exit.
-    inside = samples[active[0] + 10 : active[-1] - 10]
-    if inside:
-        note = f"idle for {(len(inside) - sum(inside)) / 10:.1f} s of {len(inside) / 10:.0f}"
-        yield Row(f"busy, {name}", "share", statistics.mean(inside), "always busy", 1, note)
-
-
 def measure(bench: Bench) -> Iterator[Row]:
     workload = first_gpu()
-    gpu, brief = workload["parts"][-1], bench.seconds / 200
+    brief = bench.seconds / 200
     yield from start_up(bench, workload)
     yield from whole_runs(bench, workload)
-    few = ["same", "uniform", "adjacent", "scattered"]
-    yield from sweep(bench, workload, {"memory": "device", "pattern": few}, brief, again=8)
-    yield from sweep(bench, workload, {"memory": "device", "pattern": "wide"}, 8 * brief, again=8)
-    for memory in ["fine", "pinned", "registered", "shared"]:
-        yield from sweep(bench, workload, {"memory": memory}, brief)
-    yield from busy_share("a new case each round", gpu, 1.5 * bench.seconds, bench.config(workload))
-    # A short run would give the hourly workloads as much time as the others.
-    hourly = ["--skip", "workload=gpu-fixed,gpu-host-memory", "--skip", "memory=managed"]
-    yield from busy_share("burn-in.yaml", gpu, 18 * bench.seconds, BURN_IN, *hourly)
+    one_line = {"memory": "device", "pattern": ["same", "uniform", "adjacent"]}
+    yield from sweep(bench, workload, one_line, brief, again=4)
+    many_lines = {"memory": "device", "pattern": ["scattered", "wide"]}
+    yield from sweep(bench, workload, many_lines, 8 * brief, again=8)

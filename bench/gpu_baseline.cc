@@ -75,7 +75,7 @@ class Baseline {
       }
     }
     // The rate depends on where the words lie, so it takes several places, as the plugin does.
-    const int places = std::max(2, static_cast<int>(seconds / 0.05));
+    const int places = std::max(2, static_cast<int>(seconds / 0.02));
     double sum = 0;
     for (int i = 0; i < places; ++i) {
       place_ = std::random_device()();

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from bench.harness import Bench, CannotRunHere, Row
 
-SUITES = ["cpu", "gpu", "gpu_detection", "rdma", "shmem", "daemon", "detection", "soak"]
+GPU_SUITES = ["gpu", "gpu_memories", "gpu_busy", "gpu_detection"]
+SUITES = ["cpu", *GPU_SUITES, "rdma", "shmem", "daemon", "detection", "soak"]
 
 
 def print_table(suite: str, rows: list[Row]) -> None:
