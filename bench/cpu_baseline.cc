@@ -32,7 +32,7 @@ Counts Unchecked(const Field& field, U32 agent, Clock::time_point until) {
   using Bits = typename A::Bits;
   constexpr int kSteps = HostSteps(kLanes);
   Account<A> account(field.terms, 0, agent);
-  std::vector<Request<Bits>> drawn(1024);
+  std::vector<Request<Bits>> drawn(size_t{kCycle} * kHostWideWords);
   for (size_t i = 0; i < drawn.size(); ++i) drawn[i] = account.Draw(i / kLanes % kCycle == 0);
   std::vector<Bits> seen(field.layout.words);
   Counts counts;

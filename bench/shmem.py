@@ -89,7 +89,8 @@ def gpu_copies(bench: Bench, seconds: float, size: int) -> Iterator[Row]:
 def measure(bench: Bench) -> Iterator[Row]:
     seconds = bench.seconds / 5
     for size in (128, 65536, 4 * MIB, 48 * MIB, 256 * MIB):
-        yield from host_copies(bench, seconds, size)
+        # Mapping a large heap's pages counts against atomburn, while the baseline warms up first.
+        yield from host_copies(bench, seconds * (3 if size > 4 * MIB else 1), size)
     for test in ("atomics", "rma"):
         yield host_atomics(bench, seconds / 2, test)
     if parts_here("gpu"):

@@ -108,7 +108,7 @@ class Shift {
 }  // namespace
 
 Layout HostLayout(const std::string& pattern, const Kind& kind) {
-  return Layout::For(pattern, kind, pattern == "scattered" ? kHostRing : kHostLanes,
+  return Layout::For(pattern, kind, pattern == "scattered" ? kHostScatteredWords : kHostLanes,
                      kHostWideWords);
 }
 

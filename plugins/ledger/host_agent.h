@@ -12,10 +12,10 @@ namespace atomburn::ledger {
 
 // A host agent visits this many words at a time, so a layout has one word or a multiple of it.
 inline constexpr int kHostLanes = 8;
-// A multiple of so many words is visited as a ring, each word once in a lap. Lines then travel
-// between cores side by side, where a few would be waited for one after another.
-inline constexpr int kHostRing = 256;
-inline constexpr size_t kHostWideWords = 1024;
+// A multiple of either is visited as a ring, each word once in a lap. Lines then travel between
+// cores side by side, where a few would be waited for one after another.
+inline constexpr int kHostScatteredWords = 256;
+inline constexpr int kHostWideWords = 1024;
 
 // Operations on each word between checks. More run faster only because they contend less.
 constexpr int HostSteps(int lanes) { return lanes == 1 ? 32 : kCycle; }
@@ -24,7 +24,10 @@ constexpr int HostSteps(int lanes) { return lanes == 1 ? 32 : kCycle; }
 // constant.
 auto VisitLanes(const Layout& layout, const auto& visitor) {
   if (layout.words == 1) return visitor(std::integral_constant<int, 1>());
-  if (layout.words % kHostRing == 0) return visitor(std::integral_constant<int, kHostRing>());
+  if (layout.words % kHostWideWords == 0)
+    return visitor(std::integral_constant<int, kHostWideWords>());
+  if (layout.words % kHostScatteredWords == 0)
+    return visitor(std::integral_constant<int, kHostScatteredWords>());
   return visitor(std::integral_constant<int, kHostLanes>());
 }
 
