@@ -3,7 +3,10 @@ load("//tests:rules.bzl", "unit_test")
 cc_library(
     name = "simulation",
     srcs = ["simulation.cc"],
-    hdrs = ["simulation.h"],
+    hdrs = [
+        "scenarios.h",
+        "simulation.h",
+    ],
     deps = ["//daemon/schedule"],
 )
 
@@ -12,6 +15,8 @@ cc_library(
     deps = [":simulation"] + deps,
 ) for name, deps in {
     "config_test": [],
+    "filter_test": [],
+    "isolation_test": [],
     "metrics_test": ["//daemon/metrics"],
     "schedule_test": [],
     "store_test": ["//daemon/report"],
