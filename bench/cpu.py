@@ -5,12 +5,13 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 
-from bench.harness import Bench, Json, Row
+from bench.harness import Bench, Json, Row, typical
 
 PATTERNS = ["same", "adjacent", "scattered", "wide"]
 UNIT = "M/s"
 FIRST_SOCKET = {"plugin": "cpu", "parts": "cpu:0"}
-REPEATS = 9  # The median counts.
+REPEATS = 9
+BRIEF_REPEATS = 5
 # stress-ng 0.15 counts one bogo operation for 4,000 passes of 48 read-modify-writes.
 ATOMICS_IN_A_BOGO_OPERATION = 192_000
 
@@ -35,6 +36,12 @@ def whole_run(bench: Bench, matrix: Json) -> list[Row]:
     return rows
 
 
+def brief_run(bench: Bench, matrix: Json) -> Row:
+    """By the time inside its rounds."""
+    [case] = bench.run(FIRST_SOCKET | {"matrix": matrix}, bench.seconds / 50)["cases"]
+    return against_unchecked(bench, case, case["operations"] / case["seconds"], case["seconds"])
+
+
 def stress_ng(seconds: float) -> float:
     command = ["stress-ng", "--atomic", "1", "-t", str(max(round(seconds), 1)), "--metrics-brief"]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
@@ -46,13 +53,10 @@ def measure(bench: Bench) -> Iterator[Row]:
     for pattern in PATTERNS:
         matrix = {"op": "add", "type": "u32", "pattern": pattern}
         for rows in zip(*(whole_run(bench, matrix) for _ in range(REPEATS)), strict=True):
-            yield sorted(rows, key=lambda row: row.ratio)[REPEATS // 2]
+            yield typical(rows)
 
-    # Each case straight before its baseline, since a virtual machine's cores move about.
-    brief = bench.seconds / 50
     for case in bench.run(FIRST_SOCKET, 0.001)["cases"]:
-        [timed] = bench.run(FIRST_SOCKET | {"matrix": case["matrix"]}, brief)["cases"]
-        yield against_unchecked(bench, timed, timed["operations"] / timed["seconds"], brief)
+        yield typical(brief_run(bench, case["matrix"]) for _ in range(BRIEF_REPEATS))
 
     if shutil.which("stress-ng"):
         report = bench.run(FIRST_SOCKET | {"matrix": {"pattern": "adjacent"}})

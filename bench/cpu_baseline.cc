@@ -27,34 +27,34 @@ struct Field {
 };
 
 // Operands are drawn beforehand, and replies only compared with the last, to measure contention.
-template <class A, int kLanes>
+template <class A, bool kOneWord>
 Counts Unchecked(const Field& field, U32 agent, Clock::time_point until) {
   using Bits = typename A::Bits;
-  constexpr int kSteps = HostSteps(kLanes);
+  constexpr size_t kBetweenClocks = 4096;
+  const Route route(field.region, field.layout, agent);
+  const size_t words = kOneWord ? 1 : route.words;
   Account<A> account(field.terms, 0, agent);
-  std::vector<Request<Bits>> drawn(size_t{kCycle} * kHostWideWords);
-  for (size_t i = 0; i < drawn.size(); ++i) drawn[i] = account.Draw(i / kLanes % kCycle == 0);
-  std::vector<Bits> seen(field.layout.words);
-  Counts counts;
-  for (size_t word = 0; Clock::now() < until; counts.operations += drawn.size()) {
-    for (const Request<Bits>* next = drawn.data(); next != drawn.data() + drawn.size();) {
-      const HostMemory<A> memory{field.region + field.layout.Offset(word), field.layout.stride};
-      Bits last[kLanes];
-      std::copy_n(&seen[word], kLanes, last);
-      for (int step = 0; step < kSteps; ++step) {
-        for (int lane = 0; lane < kLanes; ++lane) {
-          Request<Bits> request = *next++;
-          if constexpr (A::kOp == Op::kCas) request.expected ^= last[lane];
-          const Bits reply = memory.Issue(lane, request);
-          counts.contended += reply != last[lane];
-          last[lane] = A::Apply(reply, request);
+  std::vector<Bits> operands(kBetweenClocks), seen(words);
+  for (Bits& operand : operands) operand = account.Draw(false).operand;
+
+  Bits alone = 0;  // Stays in a register.
+  Bits* const last = kOneWord ? &alone : seen.data();
+  U64 operations = 0, contended = 0;
+  for (; Clock::now() < until; operations += kBetweenClocks) {
+    for (const Bits *next = operands.data(), *end = next + kBetweenClocks; next != end;) {
+      LEDGER_UNROLL
+      for (int step = 0; step < kCycle; ++step) {
+        for (size_t stop = 0; stop < words; ++stop) {
+          Request<Bits> request = Account<A>::RequestFor(*next++, step == 0);
+          request.expected ^= last[stop];
+          const Bits reply = HostMemory<A>{route.Address(stop)}.Issue(request);
+          contended += reply != last[stop];
+          last[stop] = A::Apply(reply, request);
         }
       }
-      std::copy_n(last, kLanes, &seen[word]);
-      word = word + kLanes == seen.size() ? 0 : word + kLanes;
     }
   }
-  return counts;
+  return {operations, contended};
 }
 
 // The usual method: add 1, keep every reply, sort, and look for each number once. With
@@ -65,12 +65,13 @@ Counts StoreAndSort(const Field& field, Crew& crew, bool merge) {
   const size_t column = each * crew.size();
   static std::vector<U32> replies(words * column);
   std::fill_n(field.region, field.layout.bytes(), 0);
-  const HostMemory<Atomic<Op::kAdd, U32>> memory{field.region + field.layout.Offset(0),
-                                                 field.layout.stride};
   crew.Run([&](size_t member) {
+    const Route route(field.region, field.layout, member);
     for (size_t i = member * each; i < (member + 1) * each; ++i) {
-      for (size_t word = 0; word < words; ++word)
-        replies[word * column + i] = memory.Issue(word, {1});
+      for (size_t stop = 0; stop < words; ++stop) {
+        const HostMemory<Atomic<Op::kAdd, U32>> memory{route.Address(stop)};
+        replies[route.Word(stop) * column + i] = memory.Issue({1});
+      }
     }
   });
   crew.Run([&](size_t member) {
@@ -102,7 +103,7 @@ void Measure(const std::string& method, const Matrix& matrix, double seconds) {
       counts[0].operations += StoreAndSort(field, crew, method == "merge").operations;
   } else {
     const auto loop = Visit(kind, [&]<class A>(A) {
-      return VisitLanes(layout, [](auto lanes) { return &Unchecked<A, lanes>; });
+      return layout.words == 1 ? &Unchecked<A, true> : &Unchecked<A, false>;
     });
     crew.Run([&](size_t member) { counts[member] = loop(field, member, until); });
   }

@@ -33,7 +33,7 @@ LEDGER_INLINE ledger::U32 Hammer(const BaselineParameters& p, const DeviceMemory
     for (int step = 0; step < kBaselineDepth; ++step) {
       Bits operand = Operand(p, done + step, thread);
       if (kPaced && step > 0) operand |= replies[step - 1] & zero;
-      replies[step] = memory.Issue(0, {operand, Bits(operand - 1), step % 4 == 0});
+      replies[step] = memory.Issue({operand, Bits(operand - 1), step % 4 == 0});
     }
     for (const Bits reply : replies) sink ^= reply;
     done += kBaselineDepth;
@@ -57,7 +57,7 @@ GPU_KERNEL(Baseline, BaselineParameters) {
     // Each word's replies lie together.
     ledger::U32* mine =
         p.out + (lane * (gridDim.x * blockDim.x / p.group) + thread / p.group) * kBaselineDepth;
-    for (int step = 0; step < kBaselineDepth; ++step) mine[step] = memory.Issue(0, {1});
+    for (int step = 0; step < kBaselineDepth; ++step) mine[step] = memory.Issue({1});
     return;
   }
   p.out[thread] = p.paced ? Hammer<true>(p, memory, thread) : Hammer<false>(p, memory, thread);

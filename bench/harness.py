@@ -3,6 +3,7 @@
 import json
 import math
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,13 @@ class Row:
         if self.less_is_better:
             over, under = under, over
         return over / under if under else math.inf
+
+
+def typical(turns: Iterable[Row]) -> Row:
+    """The turn with the median ratio. A virtual machine's cores move about and change its rates,
+    so each turn times both sides, one straight after the other."""
+    rows = sorted(turns, key=lambda row: row.ratio)
+    return rows[len(rows) // 2]
 
 
 @dataclass

@@ -33,13 +33,15 @@ cc_library(
 
 cc_library(
     name = "host_agent",
-    srcs = [
-        "host_agent.cc",
-        "host_scales.h",
-    ],
+    srcs = ["host_agent.cc"],
     hdrs = [
         "host_agent.h",
+        "host_lanes.h",
         "host_memory.h",
+        "host_pack.h",
+        "host_ring.h",
     ],
+    # Functions that take vectors are always inlined, so they have no ABI to warn of.
+    copts = ["-Wno-psabi"],
     deps = [":ledger"],
 )

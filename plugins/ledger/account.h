@@ -54,10 +54,9 @@ LEDGER_INLINE constexpr U64 Nonce(U64 seed) { return Derive(seed, ~0ULL) | 1; }
 // word would otherwise settle, and for CAS a near miss that must fail.
 constexpr int kCycle = 4;
 
-// It may span `kLanes` neighbouring words, with a column for each field so that a CPU can check
-// them side by side. Replies must be settled in the order in which their requests reach the word,
-// which for one thread, queue pair or rank is the order of issue. Counts hold 2^32 operations.
-template <class A, int kLanes = 1>
+// Replies must be settled in the order in which their requests reach the word, which for one
+// thread, queue pair or rank is the order of issue. Counts hold 2^32 operations.
+template <class A>
 class Account {
  public:
   using Atomic = A;
@@ -65,22 +64,20 @@ class Account {
 
   Account() = default;
 
-  // `agent` is below A::kMaxName and differs from that of every other account on these words.
-  LEDGER_INLINE constexpr Account(const Terms& terms, U32 first_word, U32 agent)
-      : bound_(Bits(A::kCounts ? terms.limit : terms.float_mask)), name_(agent + 1) {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      key_[lane] = WordKey(terms.seed, first_word + lane);
-      random_[lane] = Random(Derive(key_[lane], agent));
-      bad_reply_[lane] = NoBadReply(lane);
-    }
-  }
+  // `agent` is below A::kMaxName and differs from that of every other account on this word.
+  LEDGER_INLINE constexpr Account(const Terms& terms, U32 word, U32 agent)
+      : key_(WordKey(terms.seed, word)),
+        random_(Random(Derive(key_, agent))),
+        bad_reply_(NoBadReply()),
+        bound_(Word(A::kCounts ? terms.limit : terms.float_mask)),
+        name_(agent + 1) {}
 
   // The next request. A CAS still needs Aim.
-  LEDGER_INLINE constexpr Request<Bits> Draw(bool odd_step, int lane = 0) {
-    return RequestFor(Operand(lane), odd_step);
+  LEDGER_INLINE constexpr Request<Bits> Draw(bool odd_step) {
+    return RequestFor(Operand(), odd_step);
   }
   LEDGER_INLINE static constexpr Request<Bits> RequestFor(Bits operand, bool odd_step) {
-    return {operand, Bits(odd_step), A::kSettles && odd_step};
+    return {operand, Bits{} + Word(odd_step), A::kSettles && odd_step};
   }
 
   // Sets what a CAS expects, from what the word probably holds. One inverted bit breaks the seal,
@@ -91,104 +88,105 @@ class Account {
   }
 
   // Enters a reply. Returns what the operation left in the word.
-  LEDGER_INLINE constexpr Bits Settle(const Request<Bits>& request, Bits reply, int lane = 0) {
+  LEDGER_INLINE constexpr Bits Settle(const Request<Bits>& request, Bits reply) {
     const Bits left = A::Apply(reply, request);
-    put_in_[lane] = Weight(left, key_[lane], put_in_[lane]);
-    taken_out_[lane] = Weight(reply, key_[lane], taken_out_[lane]);
-    return Examine(request, reply, lane);
-  }
-
-  // Settle in two parts, for a batch: Examine for each reply, and then Weigh.
-  template <class Scales, class Batch>
-  LEDGER_INLINE void Weigh(const Batch& replies, const Batch& lefts) {
-    Scales::Add(lefts, key_, put_in_);
-    Scales::Add(replies, key_, taken_out_);
-  }
-
-  LEDGER_INLINE constexpr Bits Examine(const Request<Bits>& request, Bits reply, int lane) {
-    const Bits left = A::Apply(reply, request);
-    const bool changed = left != reply;
-    ++operations_[lane];
-    if constexpr (A::kSettles) beat_[lane] += request.refresh ? kCycle - 1 : -1;
+    share_.Enter(left, reply, key_);
+    ++operations_;
+    if constexpr (A::kSettles) beat_ += request.refresh ? kCycle - 1 : -1;
     if constexpr (!A::kAlwaysChanges) {
-      if (!request.refresh) CountUnequal(effective_[lane], left, reply);
+      if (!request.refresh) Lanes::CountUnequal(effective_, left, reply);
     }
-    CountUnequal(surprises_[lane], reply, seen_[lane]);
-    seen_[lane] = left;
+    Lanes::CountUnequal(surprises_, reply, seen_);
+    seen_ = left;
     if constexpr (A::kSealed) {
       // The sum cannot see a wrong reply to an operation that changed nothing.
-      bool bad = !A::IsSealed(reply, key_[lane]);
+      auto bad = A::IsUnsealed(reply, Lanes::Low(key_));
       if constexpr (A::kNamed) {
-        const Bits written = written_[lane];
-        bad |= A::Bears(reply, name_) & (reply != written);
-        written_[lane] = changed ? left : written;
+        bad |= A::Bears(reply, name_) & (reply != written_);
+        written_ = left != reply ? left : written_;
       }
-      const Bits earlier = bad_reply_[lane];
-      bad_reply_[lane] = bad ? reply : earlier;
+      bad_reply_ = bad ? reply : bad_reply_;
     }
     return left;
   }
 
   // What the word held after this agent's last settled operation.
-  LEDGER_INLINE constexpr Bits seen(int lane = 0) const { return seen_[lane]; }
+  LEDGER_INLINE constexpr Bits seen() const { return seen_; }
 
-  LEDGER_INLINE constexpr Tally Close(const Terms& terms, int lane = 0) const {
-    const Count refreshes = A::kSettles ? (operations_[lane] + beat_[lane]) / kCycle : 0;
-    return {put_in_[lane] - taken_out_[lane], operations_[lane] > 0 ? Nonce(terms.seed) : 0,
-            KnownAnswer<A>(terms.known_answer_seed), operations_[lane],
-            operations_[lane] - refreshes, A::kAlwaysChanges ? operations_[lane] : effective_[lane],
+  LEDGER_INLINE constexpr Tally Close(const Terms& terms) const {
+    const U32 refreshes = A::kSettles ? (operations_ + beat_) / kCycle : 0;
+    return {share_.sum(), operations_ > 0 ? Nonce(terms.seed) : 0,
+            KnownAnswer<A>(terms.known_answer_seed), operations_, operations_ - refreshes,
+            A::kAlwaysChanges ? operations_ : effective_,
             // The first reply is a surprise even to an agent that is alone.
-            surprises_[lane] - (surprises_[lane] > 0), bad_reply_[lane] != NoBadReply(lane),
-            bad_reply_[lane], 0, 0};
+            surprises_ - (surprises_ > 0), bad_reply_ != NoBadReply(), bad_reply_, 0, 0};
   }
 
  private:
-  // Columns of one width make for full vectors, while a GPU is short of registers.
-  using Count = typename BitsOfSize<kLanes == 1 ? 4 : sizeof(Bits)>::Type;
+  template <class, class>
+  friend class Pack;  // Moves accounts into vectors and back, field by field.
+
+  using Lanes = typename A::Lanes;
+  using Word = typename A::Word;
+  using Short = typename A::Short;
   // Only integer arithmetic has use for more than 32 random bits.
-  using Random = typename BitsOfSize<A::kAlwaysChanges ? sizeof(Bits) : 4>::Type;
+  static constexpr bool kLongRandom = A::kAlwaysChanges && A::kWidth == 64;
+  using Random = typename Choose<kLongRandom, Bits, Short>::Type;
+  // A thread's many vectors compete for its cache, so their unused fields take no room.
+  struct Unused {};
+  template <bool kUsed, class Field>
+  using If = typename Choose<kUsed || Lanes::kCount == 1, Field, Unused>::Type;
 
   // Sealed and in no agent's name, so never bad.
-  LEDGER_INLINE constexpr Bits NoBadReply(int lane) const { return A::Seal(0, key_[lane]); }
+  LEDGER_INLINE constexpr Bits NoBadReply() const { return A::Seal(0, Short(key_)); }
 
-  LEDGER_INLINE constexpr Bits Operand(int lane) {
-    if constexpr (A::kCounts) return bound_;
-    constexpr Random kMultiplier =
-        Random(sizeof(Random) == 8 ? 6364136223846793005ULL : 2891336453U);
-    const Random random = random_[lane] = random_[lane] * kMultiplier + Random(key_[lane]);
-    // The low bits of a linear congruential generator are poor. A seal replaces them, or keeps
-    // only a half.
-    const Random high = random >> 4 * sizeof(Random);
-    const Bits bits = A::kReplaces ? random : A::kMasks && A::kWidth == 32 ? high : random ^ high;
-    if constexpr (A::kSealed) {
-      return A::Seal(A::WithName(bits, name_), key_[lane]);
-    } else if constexpr (A::kFloat) {
-      // Compilers merge a warp's adds, which changes the rounding unless every sum is exact. So
-      // this agent's running total moves about within [0, bound_].
-      const U32 total = (total_[lane] + (U32(bits) | 1)) & U32(bound_);
-      const int change = int(total) - int(total_[lane]);
-      total_[lane] = total;
-      return BitCast<Bits>(typename A::Value(A::kOp == Op::kAdd ? change : -change));
+  // The low bits of a linear congruential generator are poor. A seal replaces them, or keeps only
+  // a half.
+  LEDGER_INLINE constexpr Bits RandomBits() {
+    if constexpr (kLongRandom) {
+      random_ = random_ * 6364136223846793005ULL + key_;
+      return random_ ^ random_ >> 32;
     } else {
-      return bits > 1 ? bits : 1;
+      random_ = random_ * 2891336453U + Lanes::Low(key_);
+      const Short high = random_ >> 16;
+      return Lanes::Widen(A::kReplaces                   ? random_
+                          : A::kMasks && A::kWidth == 32 ? high
+                                                         : random_ ^ high);
     }
   }
 
-  U64 put_in_[kLanes] = {};
-  U64 taken_out_[kLanes] = {};
-  U64 key_[kLanes] = {};
-  Random random_[kLanes] = {};
-  Bits seen_[kLanes] = {};
-  Bits written_[kLanes] = {};
-  Bits bad_reply_[kLanes] = {};  // NoBadReply until there is one.
-  U32 total_[kLanes] = {};
-  Count operations_[kLanes] = {};
-  // kCycle * refreshes - operations. A whole cycle leaves it as it was, so it takes no register.
-  Count beat_[kLanes] = {};
-  Count effective_[kLanes] = {};
-  Count surprises_[kLanes] = {};
+  LEDGER_INLINE constexpr Bits Operand() {
+    if constexpr (A::kCounts) {
+      return Bits{} + bound_;
+    } else if constexpr (A::kSealed) {
+      return A::Seal(A::WithName(RandomBits(), name_), Lanes::Low(key_));
+    } else if constexpr (A::kFloat) {
+      // Compilers merge a warp's adds, which changes the rounding unless every sum is exact. So
+      // this agent's running total moves about within [0, bound_].
+      const Short total = (total_ + (Lanes::Low(RandomBits()) | 1)) & U32(bound_);
+      const Short change = A::kOp == Op::kAdd ? total - total_ : total_ - total;
+      total_ = total;
+      return BitCast<Bits>(Lanes::template FromSigned<typename A::Value>(change));
+    } else {
+      const Bits bits = RandomBits();
+      return bits > 1 ? bits : Bits{} + 1;
+    }
+  }
 
-  Bits bound_ = 0;
+  typename Lanes::Share share_{};
+  typename Lanes::Long key_{};
+  [[no_unique_address]] If<!A::kCounts, Random> random_{};
+  Bits seen_{};
+  typename Lanes::Count surprises_{};
+  [[no_unique_address]] If<!A::kAlwaysChanges, typename Lanes::Count> effective_{};
+  [[no_unique_address]] If<A::kSealed, Bits> bad_reply_{};  // NoBadReply until there is one.
+  [[no_unique_address]] If<A::kNamed, Bits> written_{};
+  [[no_unique_address]] If<A::kFloat && !A::kSealed, Short> total_{};
+
+  U32 operations_ = 0;
+  // kCycle * refreshes - operations. A whole cycle leaves it as it was, so it takes no register.
+  U32 beat_ = 0;
+  Word bound_ = 0;
   U32 name_ = 0;
 };
 

@@ -1,13 +1,13 @@
 // The agent loop, for every plugin.
 //
-// A back end says how to reach memory. `lane` picks one of the words that the agent works on.
-//   Bits Issue(int lane, const Request<Bits>&)   performs the atomic and returns its reply
+// A back end says how to reach a word:
+//   Bits Issue(const Request<Bits>&)   performs the atomic and returns its reply
 // To plant faults (faults.h) it also has:
-//   Bits Load(int lane)
-//   Bits Exchange(int lane, Bits value)
-//   void Spoil()                                 changes a guard byte
+//   Bits Load()
+//   Bits Exchange(Bits value)
+//   void Spoil()                       changes a guard byte
 //
-// A sink sees each settled operation: void operator()(int lane, Bits reply, Bits left).
+// A sink sees each settled operation: void operator()(Bits reply, Bits left).
 #ifndef PLUGINS_LEDGER_AGENT_H_
 #define PLUGINS_LEDGER_AGENT_H_
 
@@ -18,7 +18,7 @@ namespace atomburn::ledger {
 // The sink of every round but a witness.
 struct Forget {
   template <class Bits>
-  LEDGER_INLINE constexpr void operator()(int /*lane*/, Bits /*reply*/, Bits /*left*/) const {}
+  LEDGER_INLINE constexpr void operator()(Bits /*reply*/, Bits /*left*/) const {}
 };
 
 // An operation as a witness round records it.
@@ -27,59 +27,37 @@ struct Entry {
   U32 word, agent;
 };
 
-// Scales that weigh each reply as it is settled.
-struct OneByOne {
-  static constexpr bool kBatches = false;
-};
-
-// One batch: `kSteps` operations on each of `kLanes` words, lane after lane within a step.
-// Drawing and checking stay out from between the atomics, which so run at the hardware's rate.
-// Other `Scales` weigh the whole batch at once: see host_scales.h.
-template <int kSteps, int kLanes, class Scales = OneByOne, class A, class BackEnd, class Sink>
-LEDGER_INLINE void Contend(BackEnd& memory, Account<A, kLanes>* account, Sink& sink) {
+// One batch. Drawing and checking stay out from between the atomics, which so run at the
+// hardware's rate.
+template <int kSteps, class A, class BackEnd, class Sink>
+LEDGER_INLINE void Contend(BackEnd& memory, Account<A>* account, Sink& sink) {
   static_assert(kSteps % kCycle == 0);
   using Bits = typename A::Bits;
-  Bits operands[kSteps][kLanes];
-  Bits expected[kSteps][kLanes];
-  Bits replies[kSteps][kLanes];
-  Bits lefts[kSteps][kLanes];
-  Bits guesses[kLanes];
+  Bits operands[kSteps];
+  Bits expected[kSteps];
+  Bits replies[kSteps];
 
-  for (int lane = 0; lane < kLanes; ++lane) {
-    guesses[lane] = account->seen(lane);
-    LEDGER_UNROLL
-    for (int step = 0; step < kSteps; ++step) {
-      operands[step][lane] = account->Draw(step % kCycle == 0, lane).operand;
-    }
+  Bits guess = account->seen();
+  LEDGER_UNROLL
+  for (int step = 0; step < kSteps; ++step) {
+    operands[step] = account->Draw(step % kCycle == 0).operand;
   }
-  const auto issue = [&](int step, int lane) __attribute__((always_inline)) {
-    Request<Bits> request = Account<A>::RequestFor(operands[step][lane], step % kCycle == 0);
-    if constexpr (A::kOp == Op::kCas) Account<A>::Aim(request, guesses[lane]);
-    replies[step][lane] = memory.Issue(lane, request);
+  LEDGER_UNROLL
+  for (int step = 0; step < kSteps; ++step) {
+    Request<Bits> request = Account<A>::RequestFor(operands[step], step % kCycle == 0);
+    if constexpr (A::kOp == Op::kCas) Account<A>::Aim(request, guess);
+    replies[step] = memory.Issue(request);
     if constexpr (A::kOp == Op::kCas) {
-      expected[step][lane] = request.expected;
-      guesses[lane] = A::Apply(replies[step][lane], request);
-    }
-  };
-  if constexpr (kLanes == 1) {
-    LEDGER_UNROLL
-    for (int step = 0; step < kSteps; ++step) issue(step, 0);
-  } else {
-    // Not unrolled: a CPU fetches the next lines ahead when one instruction walks them.
-    for (U32 i = 0; i < kSteps * kLanes; ++i) issue(i / kLanes, i % kLanes);
-  }
-  for (int lane = 0; lane < kLanes; ++lane) {
-    LEDGER_UNROLL
-    for (int step = 0; step < kSteps; ++step) {
-      Request<Bits> request = Account<A>::RequestFor(operands[step][lane], step % kCycle == 0);
-      if constexpr (A::kOp == Op::kCas) request.expected = expected[step][lane];
-      const Bits reply = replies[step][lane];
-      lefts[step][lane] = Scales::kBatches ? account->Examine(request, reply, lane)
-                                           : account->Settle(request, reply, lane);
-      sink(lane, reply, lefts[step][lane]);
+      expected[step] = request.expected;
+      guess = A::Apply(replies[step], request);
     }
   }
-  if constexpr (Scales::kBatches) account->template Weigh<Scales>(replies, lefts);
+  LEDGER_UNROLL
+  for (int step = 0; step < kSteps; ++step) {
+    Request<Bits> request = Account<A>::RequestFor(operands[step], step % kCycle == 0);
+    if constexpr (A::kOp == Op::kCas) request.expected = expected[step];
+    sink(replies[step], account->Settle(request, replies[step]));
+  }
 }
 
 // When a device's agents pause. A CAS from afar never succeeds while nearer rivals keep at it, so

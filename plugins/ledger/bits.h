@@ -21,18 +21,18 @@ using U8 = unsigned char;
 using U32 = unsigned int;
 using U64 = unsigned long long;
 
-template <int kBytes>
-struct BitsOfSize;
-template <>
-struct BitsOfSize<4> {
-  using Type = U32;
+// As std::conditional.
+template <bool kFirst, class First, class Second>
+struct Choose {
+  using Type = First;
 };
-template <>
-struct BitsOfSize<8> {
-  using Type = U64;
+template <class First, class Second>
+struct Choose<false, First, Second> {
+  using Type = Second;
 };
+
 template <class T>
-using BitsOf = typename BitsOfSize<sizeof(T)>::Type;
+using BitsOf = typename Choose<sizeof(T) == 8, U64, U32>::Type;
 
 template <class To, class From>
 LEDGER_INLINE constexpr To BitCast(From from) {
@@ -85,6 +85,45 @@ template <class Bits>
 LEDGER_INLINE constexpr U64 Weight(Bits value, U64 key, U64 sum = 0) {
   return WeightAs<Bits, U64>(value, key, sum);
 }
+
+// The ledger's arithmetic is written once, for a word and for a vector of words (host_lanes.h).
+// This is what differs.
+template <class Bits>
+struct Lanes {
+  static constexpr int kCount = 1;
+
+  // For each word: a `T` of its own width, 32 bits, 64 bits, and room to count to 2^32.
+  template <class T>
+  using Of = T;
+  using Short = U32;
+  using Long = U64;
+  using Count = U32;
+
+  LEDGER_INLINE static constexpr Short Low(U64 bits) { return U32(bits); }
+  LEDGER_INLINE static constexpr Short High(U64 bits) { return U32(bits >> 32); }
+  LEDGER_INLINE static constexpr Bits Widen(Short bits) { return bits; }
+  // A comparison of Shorts, as one of words.
+  LEDGER_INLINE static constexpr bool Where(bool condition) { return condition; }
+  template <class T>
+  LEDGER_INLINE static constexpr T FromSigned(Short bits) {
+    return T(int(bits));
+  }
+
+  // In two sums, since a GPU adds a product for nothing but cannot subtract one.
+  struct Share {
+    U64 put_in = 0, taken_out = 0;
+
+    LEDGER_INLINE constexpr void Enter(Bits left, Bits reply, Long key) {
+      put_in = Weight(left, key, put_in);
+      taken_out = Weight(reply, key, taken_out);
+    }
+    LEDGER_INLINE constexpr U64 sum() const { return put_in - taken_out; }
+  };
+
+  LEDGER_INLINE static constexpr void CountUnequal(Count& count, Bits a, Bits b) {
+    ledger::CountUnequal(count, a, b);
+  }
+};
 
 // A bijection, for seeds, keys and patterns.
 LEDGER_INLINE constexpr U64 Mix(U64 value, U64 key) {

@@ -41,8 +41,8 @@ Planting PlantingFor(U64 seed, U64 agents) {
 }
 
 Rest RestFor(U64 seed, U64 device, double ticks_per_second) {
-  constexpr double kBeatSeconds =
-      3e-4;  // Many trips across any link, and a sweep of a host thread.
+  // Many trips across any link, and a sweep of a host thread.
+  constexpr double kBeatSeconds = 3e-4;
   return {std::bit_floor(static_cast<U64>(kBeatSeconds * ticks_per_second)),
           Derive(seed, kRest + device)};
 }

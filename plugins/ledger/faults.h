@@ -7,14 +7,14 @@
 
 namespace atomburn::ledger {
 
-// Performs operations on lane 0, one at a time. A fault shows only in an operation that makes a
+// Performs operations one at a time. A fault shows only in an operation that makes a
 // difference, so each method says whether it met one; if not, what it did was correct.
-template <class A, int kLanes, class BackEnd, class Sink>
+template <class A, class BackEnd, class Sink>
 class Planter {
  public:
   using Bits = typename A::Bits;
 
-  LEDGER_INLINE Planter(BackEnd& memory, Account<A, kLanes>& account, Sink& sink)
+  LEDGER_INLINE Planter(BackEnd& memory, Account<A>& account, Sink& sink)
       : memory_(memory), account_(account), sink_(sink) {}
 
   LEDGER_INLINE bool Try(AtomburnFault fault, U64 random) {
@@ -56,11 +56,11 @@ class Planter {
   }
 
   LEDGER_INLINE void Settle(const Request& request, Bits reply) {
-    sink_(0, reply, account_.Settle(request, reply));
+    sink_(reply, account_.Settle(request, reply));
   }
 
   LEDGER_INLINE bool Honest(const Request& request) {
-    const Bits reply = memory_.Issue(0, request);
+    const Bits reply = memory_.Issue(request);
     Settle(request, reply);
     return Changes(request, reply);
   }
@@ -70,33 +70,33 @@ class Planter {
     return Changes(request, reply);
   }
 
-  LEDGER_INLINE bool Lose() { return Lose(Next(), memory_.Load(0)); }
+  LEDGER_INLINE bool Lose() { return Lose(Next(), memory_.Load()); }
 
   LEDGER_INLINE bool Double() {
     const Request request = Next();
-    const Bits reply = memory_.Issue(0, request);
+    const Bits reply = memory_.Issue(request);
     const bool changed = Changes(request, reply);
-    Settle(request, changed ? memory_.Issue(0, request) : reply);
+    Settle(request, changed ? memory_.Issue(request) : reply);
     return changed;
   }
 
   // Writes what was computed from an earlier read, over this agent's own next operation.
   LEDGER_INLINE bool Tear() {
-    const Bits read = memory_.Load(0);
+    const Bits read = memory_.Load();
     Request request = account_.Draw(false);
     request.expected = read;
     if (!Changes(request, read)) return Lose(request, read);
     Honest(Next());
-    const Bits overwritten = memory_.Exchange(0, A::Apply(read, request));
+    const Bits overwritten = memory_.Exchange(A::Apply(read, request));
     Settle(request, read);
     return overwritten != read;
   }
 
   LEDGER_INLINE bool SwapReplies() {
     const Request first = Next();
-    const Bits first_reply = memory_.Issue(0, first);
+    const Bits first_reply = memory_.Issue(first);
     const Request second = Next();
-    const Bits second_reply = memory_.Issue(0, second);
+    const Bits second_reply = memory_.Issue(second);
     // Equal operations may trade replies with no harm. Counters have no others: a blind spot.
     bool swap = Changes(first, first_reply) && first_reply != second_reply &&
                 (A::kCounts || A::Apply(first_reply, first) != A::Apply(first_reply, second));
@@ -110,7 +110,7 @@ class Planter {
   // An exchange in place of the operation; in place of an exchange, one of the inverted operand.
   LEDGER_INLINE bool Overwrite(const Request& request) {
     const Bits value = A::kOp == Op::kExchange ? ~request.operand : request.operand;
-    const Bits reply = memory_.Exchange(0, value);
+    const Bits reply = memory_.Exchange(value);
     Settle(request, reply);
     return A::Apply(reply, request) != value;
   }
@@ -118,17 +118,17 @@ class Planter {
   // Where the signs differ, an unsigned comparison decides the other way.
   LEDGER_INLINE bool CompareUnsigned() {
     const Request request = Next();
-    const Bits read = memory_.Load(0);
+    const Bits read = memory_.Load();
     if ((read ^ request.operand) >> (A::kWidth - 1) == 0) return false;
     return Changes(request, read) ? Lose(request, read) : Overwrite(request);
   }
 
   // The operation is right and its reply is not.
   LEDGER_INLINE bool Garble(AtomburnFault fault, U64 random) {
-    const Bits earlier = memory_.Load(0);
+    const Bits earlier = memory_.Load();
     Honest(Next());
     const Request request = Next();
-    const Bits reply = memory_.Issue(0, request);
+    const Bits reply = memory_.Issue(request);
     Bits wrong = earlier;
     if (fault == ATOMBURN_FAULT_BITFLIP) wrong = reply ^ Bits(1) << random % A::kWidth;
     if (fault == ATOMBURN_FAULT_TRUNCATED) wrong = reply << A::kWidth / 2 >> A::kWidth / 2;
@@ -143,16 +143,16 @@ class Planter {
   }
 
   BackEnd& memory_;
-  Account<A, kLanes>& account_;
+  Account<A>& account_;
   Sink& sink_;
 };
 
-// Plants `fault` once on lane 0, between two batches. Returns false if no operation offered a
+// Plants `fault` once, between two batches. Returns false if no operation offered a
 // chance. The bound is high because a CAS may first have to outlast its rivals.
-template <class A, int kLanes, class BackEnd, class Sink>
-LEDGER_COLD bool Plant(AtomburnFault fault, U64 seed, BackEnd& memory, Account<A, kLanes>& account,
+template <class A, class BackEnd, class Sink>
+LEDGER_COLD bool Plant(AtomburnFault fault, U64 seed, BackEnd& memory, Account<A>& account,
                        Sink& sink) {
-  Planter<A, kLanes, BackEnd, Sink> planter(memory, account, sink);
+  Planter<A, BackEnd, Sink> planter(memory, account, sink);
   for (U32 attempt = 0; attempt < 1U << 18; ++attempt) {
     if (planter.Try(fault, Derive(seed, attempt))) return true;
   }

@@ -1,42 +1,48 @@
 #include "plugins/ledger/host_agent.h"
 
 #include "plugins/ledger/faults.h"
-#include "plugins/ledger/host_memory.h"
-#include "plugins/ledger/host_scales.h"
-#include "plugins/ledger/witness.h"
+#include "plugins/ledger/host_ring.h"
 
 namespace atomburn::ledger {
 namespace {
 
+using Clock = HostAgent::Clock;
+
+constexpr size_t kScatteredWords = 256;
+constexpr size_t kWideWords = 1024;
+// On one word. Longer batches run faster only because they contend less.
+constexpr int kBatch = 32;
 constexpr size_t kOperationsBetweenClocks = 2048;
 // Plain traffic moves a cache line twice, and should not crowd out the atomics.
 constexpr size_t kOperationsBetweenChurns = 512;
 
-template <class A, int kLanes>
+// Rests first, if it is time to.
+bool GoesOn(const HostAgent& agent, Clock::time_point until) {
+  Clock::time_point now;
+  do now = Clock::now();
+  while (agent.rest.Covers(std::chrono::nanoseconds(now.time_since_epoch()).count()));
+  return now < until && (agent.entries == nullptr || agent.entries->size() < agent.max_entries);
+}
+
+template <class A>
 class Shift {
  public:
-  explicit Shift(const HostAgent& agent) : agent_(agent), recorder_{agent.entries, agent.agent} {
-    accounts_.reserve(agent.layout.words / kLanes);
-    for (U32 word = 0; word < agent.layout.words; word += kLanes) {
+  explicit Shift(const HostAgent& agent)
+      : agent_(agent),
+        route_(agent.region, agent.layout, agent.agent),
+        recorder_{agent.entries, agent.agent} {
+    accounts_.reserve(route_.words);
+    for (U32 word = 0; word < route_.words; ++word) {
       accounts_.emplace_back(agent.terms, word, agent.agent);
     }
   }
 
   std::vector<Tally> Run() {
-    bool planted = false;
-    if (agent_.fault != ATOMBURN_FAULT_NONE) {
-      const std::chrono::duration<double> left = agent_.until - HostAgent::Clock::now();
-      ContendUntil(HostAgent::After(left.count() * agent_.fault_progress));
-      const size_t group = agent_.terms.seed % accounts_.size();
-      HostMemory<A> memory = MemoryOf(group);
-      recorder_.first_word = group * kLanes;
-      planted = Plant(agent_.fault, agent_.terms.seed, memory, accounts_[group], recorder_);
-    }
+    const bool planted = agent_.fault != ATOMBURN_FAULT_NONE && ContendAndPlant();
     ContendUntil(agent_.until);
-
-    std::vector<Tally> tallies(agent_.layout.words);
+    std::vector<Tally> tallies(accounts_.size());
     for (size_t word = 0; word < tallies.size(); ++word) {
-      tallies[word] = accounts_[word / kLanes].Close(agent_.terms, word % kLanes);
+      tallies[word] = accounts_[word].Close(agent_.terms);
     }
     tallies[0].planted = planted;
     tallies[0].bad_neighbours = bad_neighbours_;
@@ -44,72 +50,73 @@ class Shift {
   }
 
  private:
-  HostMemory<A> MemoryOf(size_t group) const {
+  bool ContendAndPlant() {
+    const std::chrono::duration<double> left = agent_.until - Clock::now();
+    ContendUntil(HostAgent::After(left.count() * agent_.fault_progress));
+    const size_t word = agent_.terms.seed % accounts_.size();
     const Layout& layout = agent_.layout;
-    return {agent_.region + layout.Offset(group * kLanes), layout.stride,
-            agent_.region + layout.Offset(0) - 1};
+    HostMemory<A> memory{agent_.region + layout.Offset(word), agent_.region + layout.Offset(0) - 1};
+    const Recorder sink = recorder_.For(word);
+    return Plant(agent_.fault, agent_.terms.seed, memory, accounts_[word], sink);
   }
 
-  void ContendUntil(HostAgent::Clock::time_point until) {
-    HostAgent::Clock::time_point now;
-    do {
-      agent_.entries != nullptr ? SweepRecording() : SweepFast();
-      do now = HostAgent::Clock::now();
-      while (agent_.rest.Covers(std::chrono::nanoseconds(now.time_since_epoch()).count()));
-    } while (now < until && !MustStop());
-  }
-
-  bool MustStop() const {
-    return (agent_.stop != nullptr && agent_.stop->load(std::memory_order_relaxed)) ||
-           (agent_.entries != nullptr && agent_.entries->size() >= agent_.max_entries);
-  }
-
-  // Checks words side by side, where there are several and the CPU can.
-  void SweepFast() {
-    if constexpr (kLanes == 1) return Sweep<OneByOne>(forget_);
+  [[gnu::noinline]] void ContendUntil(Clock::time_point until) {
+    const bool records = agent_.entries != nullptr;
+    if (route_.words == 1)
+      return records ? OnOneWord(until, recorder_) : OnOneWord(until, Forget{});
 #ifdef __x86_64__
-    if constexpr (kLanes > 1) {
-      if (__builtin_cpu_supports("x86-64-v3")) return SweepWithAvx2();
-    }
+    if (!records && __builtin_cpu_supports("x86-64-v3")) return InVectors(until);
 #endif
-    SweepRecording();
+    InRing<typename A::Bits>(until);
   }
 
-  [[gnu::noinline]] void SweepRecording() { Sweep<OneByOne>(recorder_); }
+  template <class Sink>
+  [[gnu::noinline]] void OnOneWord(Clock::time_point until, const Sink sink) {
+    const HostMemory<A> memory{route_.first};
+    Account<A> account = accounts_[0];
+    Repeat(until, kBatch,
+           [&]() __attribute__((always_inline)) { Contend<kBatch>(memory, &account, sink); });
+    accounts_[0] = account;
+  }
+
 #ifdef __x86_64__
-  [[gnu::target("avx2,bmi2")]] void SweepWithAvx2() { Sweep<Avx2Scales>(forget_); }
+  [[gnu::target("avx2,bmi2")]] void InVectors(Clock::time_point until) {
+    InRing<Vector<typename A::Bits>>(until);
+  }
 #endif
 
-  // Visits every word at least once.
-  template <class Scales, class Sink>
-  LEDGER_INLINE void Sweep(Sink& sink) {
-    constexpr size_t kBatch = size_t{HostSteps(kLanes)} * kLanes;
-    const size_t groups = accounts_.size();
+  template <class Words>
+  LEDGER_INLINE void InRing(Clock::time_point until) {
+    Ring<A, Words> ring(route_, accounts_, recorder_);
+    Repeat(until, kCycle * route_.words, [&]() __attribute__((always_inline)) { ring.Cycle(); });
+  }
+
+  // Calls `step`, which does so many operations, at least once.
+  LEDGER_INLINE void Repeat(Clock::time_point until, size_t operations, const auto& step) {
     const U8 guard = GuardByte(agent_.terms.seed, agent_.churn_offset);
-    size_t group = 0;
-    for (size_t left = std::max(groups, kOperationsBetweenClocks / kBatch); left > 0; --left) {
-      HostMemory<A> memory = MemoryOf(group);
-      recorder_.first_word = group * kLanes;
-      Contend<HostSteps(kLanes), kLanes, Scales>(memory, &accounts_[group], sink);
-      if (agent_.churn_offset != 0 && left * kBatch % kOperationsBetweenChurns == 0) {
-        bad_neighbours_ += Churn(agent_.region + agent_.churn_offset, guard);
+    do {
+      for (size_t done = 0; done < kOperationsBetweenClocks;) {
+        step();
+        done += operations;
+        if (agent_.churn_offset != 0 && done % kOperationsBetweenChurns < operations) {
+          bad_neighbours_ += Churn(agent_.region + agent_.churn_offset, guard);
+        }
       }
-      group = group + 1 == groups ? 0 : group + 1;
-    }
+    } while (GoesOn(agent_, until));
   }
 
   const HostAgent& agent_;
-  Recorder recorder_;
-  Forget forget_;
-  std::vector<Account<A, kLanes>> accounts_;
+  const Route route_;
+  const Recorder recorder_;
+  std::vector<Account<A>> accounts_;
   U64 bad_neighbours_ = 0;
 };
 
 }  // namespace
 
 Layout HostLayout(const std::string& pattern, const Kind& kind) {
-  return Layout::For(pattern, kind, pattern == "scattered" ? kHostScatteredWords : kHostLanes,
-                     kHostWideWords);
+  return Layout::For(pattern, kind, pattern == "scattered" ? kScatteredWords : kHostAdjacentWords,
+                     kWideWords);
 }
 
 bool IsCasLoopOnHost(const Kind& kind) {
@@ -119,9 +126,7 @@ bool IsCasLoopOnHost(const Kind& kind) {
 }
 
 std::vector<Tally> HostAgent::Run() const {
-  return Visit(kind, [&]<class A>(A) {
-    return VisitLanes(layout, [&](auto lanes) { return Shift<A, lanes>(*this).Run(); });
-  });
+  return Visit(kind, [&]<class A>(A) { return Shift<A>(*this).Run(); });
 }
 
 }  // namespace atomburn::ledger

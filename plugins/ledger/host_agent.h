@@ -2,37 +2,37 @@
 #ifndef PLUGINS_LEDGER_HOST_AGENT_H_
 #define PLUGINS_LEDGER_HOST_AGENT_H_
 
-#include <atomic>
 #include <chrono>
+#include <cstddef>
 #include <vector>
 
 #include "plugins/ledger/books.h"
 
 namespace atomburn::ledger {
 
-// A host agent visits this many words at a time, so a layout has one word or a multiple of it.
-inline constexpr int kHostLanes = 8;
-// A multiple of either is visited as a ring, each word once in a lap. Lines then travel between
-// cores side by side, where a few would be waited for one after another.
-inline constexpr int kHostScatteredWords = 256;
-inline constexpr int kHostWideWords = 1024;
-
-// Operations on each word between checks. More run faster only because they contend less.
-constexpr int HostSteps(int lanes) { return lanes == 1 ? 32 : kCycle; }
-
-// Returns visitor(lanes), with the number of words that a host agent visits at a time as a
-// constant.
-auto VisitLanes(const Layout& layout, const auto& visitor) {
-  if (layout.words == 1) return visitor(std::integral_constant<int, 1>());
-  if (layout.words % kHostWideWords == 0)
-    return visitor(std::integral_constant<int, kHostWideWords>());
-  if (layout.words % kHostScatteredWords == 0)
-    return visitor(std::integral_constant<int, kHostScatteredWords>());
-  return visitor(std::integral_constant<int, kHostLanes>());
-}
+// A host agent's layout has one word, or a multiple of this many.
+inline constexpr size_t kHostAdjacentWords = 8;
 
 // For threads on their own, with no slower agent to wait for.
 Layout HostLayout(const std::string& pattern, const Kind& kind);
+
+// The order in which an agent visits the words. Every second one goes backwards: threads that go
+// the same way either never meet or stay together, while these meet twice in every lap.
+struct Route {
+  Route(U8* region, const Layout& layout, U32 agent)
+      : words(layout.words),
+        backwards(agent % 2 == 1),
+        first(region + layout.Offset(Word(0))),
+        stride(static_cast<ptrdiff_t>(layout.stride) * (backwards ? -1 : 1)) {}
+
+  size_t Word(size_t stop) const { return backwards ? words - 1 - stop : stop; }
+  U8* Address(size_t stop) const { return first + static_cast<ptrdiff_t>(stop) * stride; }
+
+  size_t words;
+  bool backwards;
+  U8* first;
+  ptrdiff_t stride;
+};
 
 // Whether the host has no instruction for this operation that returns the old value.
 bool IsCasLoopOnHost(const Kind& kind);
@@ -46,7 +46,6 @@ struct HostAgent {
   U8* region;
   U32 agent;                // Its number among all agents of the round.
   Clock::time_point until;  // It stops then, but not before it has visited every word.
-  const std::atomic<bool>* stop = nullptr;  // If given, it also stops once this is true.
   // The offset of a guard byte that is this agent's alone, for plain traffic; or 0 for none.
   size_t churn_offset = 0;
   AtomburnFault fault = ATOMBURN_FAULT_NONE;

@@ -15,11 +15,14 @@ struct Request {
   bool refresh;   // An exchange in place of the operation, to keep the word from settling.
 };
 
-// Operation `kOperation` on type `T`.
-template <Op kOperation, class T>
+// Operation `kOperation` on type `T`. `Words` is one word, or a vector of them.
+template <Op kOperation, class T, class Words = BitsOf<T>>
 struct Atomic {
   using Value = T;
-  using Bits = BitsOf<T>;
+  using Word = BitsOf<T>;
+  using Bits = Words;
+  using Lanes = ledger::Lanes<Bits>;
+  using Short = typename Lanes::Short;
 
   static constexpr Op kOp = kOperation;
   static constexpr int kWidth = 8 * sizeof(T);
@@ -41,15 +44,16 @@ struct Atomic {
   LEDGER_INLINE static constexpr Bits Apply(Bits old, const Request<Bits>& request) {
     const Bits x = request.operand;
     if (kSettles && request.refresh) return x;
-    const T a = BitCast<T>(old);
-    const T b = BitCast<T>(x);
-    if constexpr (kOp == Op::kAdd && kFloat) return BitCast<Bits>(T(a + b));
-    if constexpr (kOp == Op::kSub && kFloat) return BitCast<Bits>(T(a - b));
+    using Values = typename Lanes::template Of<T>;
+    const Values a = BitCast<Values>(old);
+    const Values b = BitCast<Values>(x);
+    if constexpr (kOp == Op::kAdd && kFloat) return BitCast<Bits>(Values(a + b));
+    if constexpr (kOp == Op::kSub && kFloat) return BitCast<Bits>(Values(a - b));
     if constexpr (kOp == Op::kAdd) return old + x;
     if constexpr (kOp == Op::kSub) return old - x;
     if constexpr (kOp == Op::kMin) return b < a ? x : old;
     if constexpr (kOp == Op::kMax) return a < b ? x : old;
-    if constexpr (kOp == Op::kInc) return old >= x ? 0 : old + 1;
+    if constexpr (kOp == Op::kInc) return old >= x ? Bits{} : old + 1;
     if constexpr (kOp == Op::kDec) return old == 0 || old > x ? x : old - 1;
     if constexpr (kOp == Op::kAnd) return old & x;
     if constexpr (kOp == Op::kOr) return old | x;
@@ -60,52 +64,60 @@ struct Atomic {
 
   // Makes `bits` a value that the word may hold; such a value is left as it is. Neither zero nor
   // a sealed value with one bit inverted is ever sealed.
-  LEDGER_INLINE static constexpr Bits Seal(Bits bits, U64 key) {
+  LEDGER_INLINE static constexpr Bits Seal(Bits bits, Short key) {
     if constexpr (kMasks) return SealHalves(bits, key);
     if constexpr (kReplaces) return SealLowByte(bits, key);
     return bits;
   }
 
-  LEDGER_INLINE static constexpr bool IsSealed(Bits bits, U64 key) {
-    if constexpr (kReplaces) return Checksum(bits, key) - (U32(bits) << 24) < 1U << 24;
-    return Seal(bits, key) == bits;
+  LEDGER_INLINE static constexpr auto IsUnsealed(Bits bits, Short key) {
+    if constexpr (kReplaces) {
+      return Lanes::Where(Checksum(bits, key) - (Lanes::Low(bits) << 24) >= 1U << 24);
+    } else {
+      return Seal(bits, key) != bits;
+    }
   }
 
   // A named value is, from the top: 32 random bits, 24 bits that name its writer, the seal.
   static constexpr U32 kMaxName = (1U << 24) - 1;
   LEDGER_INLINE static constexpr Bits WithName(Bits bits, U32 name) {
-    return kNamed ? Bits(U64(bits) << 32 | name << 8) : bits;
+    if constexpr (kNamed) return bits << 32 | name << 8;
+    return bits;
   }
-  LEDGER_INLINE static constexpr bool Bears(Bits bits, U32 name) {
-    return (U32(bits) & ~0xffU) == name << 8;
+  LEDGER_INLINE static constexpr auto Bears(Bits bits, U32 name) {
+    return Lanes::Where((Lanes::Low(bits) & ~0xffU) == name << 8);
   }
 
  private:
   // The high half is a rotation of the low half, which `and` and `or` both preserve.
-  LEDGER_INLINE static constexpr Bits SealHalves(Bits bits, U64 key) {
-    constexpr int kHalf = kWidth / 2;
-    constexpr Bits kLow = (Bits(1) << kHalf) - 1;
+  LEDGER_INLINE static constexpr Bits SealHalves(Bits bits, Short key) {
+    constexpr U32 kHalf = kWidth / 2;
+    constexpr U32 kLow = ~0U >> (32 - kHalf);
     // Odd, since a turn by a whole byte could read the same with its bytes reversed.
-    const int turn = int(key >> 8 & 6) + 1;
-    const Bits set = Bits(1) << (key / 2 % kHalf);
-    const Bits clear = Bits(1) << ((key / 2 + 1) % kHalf);
-    const Bits low = (bits | set) & (kLow & ~clear);
-    // The product is two copies side by side, shifted.
-    return low | (low * ((kLow + 2) << turn) & ~kLow);
+    const Short turn = (key >> 8 & 6) + 1;
+    const Short set = 1U << (key / 2 % kHalf);
+    const Short clear = 1U << ((key / 2 + 1) % kHalf);
+    const Short low = (Lanes::Low(bits) | set) & (kLow & ~clear);
+    if constexpr (kWidth == 64) {
+      return Lanes::Widen(low) | Lanes::Widen(low << turn | low >> (32 - turn)) << 32;
+    } else {
+      // The product is two copies side by side, shifted.
+      return low | (low * ((kLow + 2) << turn) & ~kLow);
+    }
   }
 
   // Its top byte is the seal. The factors have no run of seven equal bits, so inverting any one bit
   // of the value changes it; and that of zero is not zero.
-  LEDGER_INLINE static constexpr U32 Checksum(Bits bits, U64 key) {
-    return (U32(bits) & ~0xffU) * 0x9e3779b1U + U32(U64(bits) >> 32) * 0xc2b2ae3dU +
-           U32(key | 1U << 31);
+  LEDGER_INLINE static constexpr Short Checksum(Bits bits, Short key) {
+    return (Lanes::Low(bits) & ~0xffU) * 0x9e3779b1U + Lanes::High(bits) * 0xc2b2ae3dU +
+           (key | 1U << 31);
   }
 
-  LEDGER_INLINE static constexpr Bits SealLowByte(Bits bits, U64 key) {
-    bits &= ~Bits(0xff);
+  LEDGER_INLINE static constexpr Bits SealLowByte(Bits bits, Short key) {
+    bits &= ~Word(0xff);
     // An exponent of x01... is no zero, subnormal, infinity or NaN.
-    if constexpr (kFloat) bits = (bits & ~(Bits(1) << (kWidth - 3))) | Bits(1) << (kWidth - 4);
-    return bits | Checksum(bits, key) >> 24;
+    if constexpr (kFloat) bits = (bits & ~(Word(1) << (kWidth - 3))) | Word(1) << (kWidth - 4);
+    return bits | Lanes::Widen(Checksum(bits, key) >> 24);
   }
 };
 

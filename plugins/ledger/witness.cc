@@ -46,9 +46,7 @@ std::string Describe(std::span<const Move> moves, bool fetch) {
 
 }  // namespace
 
-void Recorder::Record(int lane, U64 reply, U64 left) const {
-  entries->push_back({reply, left, first_word + lane, agent});
-}
+void Recorder::Record(U64 reply, U64 left) const { entries->push_back({reply, left, word, agent}); }
 
 std::string Explain(std::span<const Entry> entries, U32 word, U64 initial, U64 final) {
   std::vector<Move> moves = {{initial, kHost, false}, {final, kHost, true}};

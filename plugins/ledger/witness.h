@@ -14,14 +14,15 @@ namespace atomburn::ledger {
 struct Recorder {
   std::vector<Entry>* entries = nullptr;
   U32 agent = 0;
-  U32 first_word = 0;  // The word of lane 0.
+  U32 word = 0;
 
-  LEDGER_INLINE void operator()(int lane, U64 reply, U64 left) const {
+  LEDGER_INLINE void operator()(U64 reply, U64 left) const {
     if (entries != nullptr) [[unlikely]] {
-      Record(lane, reply, left);
+      Record(reply, left);
     }
   }
-  void Record(int lane, U64 reply, U64 left) const;
+  void Record(U64 reply, U64 left) const;
+  Recorder For(size_t other_word) const { return {entries, agent, static_cast<U32>(other_word)}; }
 };
 
 // Names the first values of `word` that were not fetched as often as they were written. Empty if

@@ -138,7 +138,8 @@ Returns Gather(const Group& group, Returns mine) {
 
 Settings::Settings(const Matrix& matrix)
     : kind(ledger::KindOf(matrix).value()),
-      layout(ledger::Layout::For(matrix.at("pattern"), kind, ledger::kHostLanes, kWideWords)),
+      layout(
+          ledger::Layout::For(matrix.at("pattern"), kind, ledger::kHostAdjacentWords, kWideWords)),
       uses_ucx(matrix.at("transport") == "ucx"),
       senders(Number(matrix, "senders")),
       depth(matrix.contains("depth") ? Number(matrix, "depth") : kSharedMemoryDepth),

@@ -37,14 +37,14 @@ struct RemoteWord {
   const Sender& sender;
   U32 offset;
 
-  Bits Issue(int /*lane*/, const ledger::Request<Bits>& request) const {
+  Bits Issue(const ledger::Request<Bits>& request) const {
     return Perform(ToOperation<A>(request, offset));
   }
-  Bits Load(int /*lane*/) const { return Perform({0, 0, offset, Op::kCas}); }
+  Bits Load() const { return Perform({0, 0, offset, Op::kCas}); }
 
   // The standard atomics have no exchange. Rivals stop when the round's time is up, so this ends.
-  Bits Exchange(int lane, Bits value) const {
-    Bits seen = Load(lane);
+  Bits Exchange(Bits value) const {
+    Bits seen = Load();
     for (Bits guess = ~seen; guess != seen;) {
       guess = seen;
       seen = Perform({value, guess, offset, Op::kCas});
@@ -56,7 +56,7 @@ struct RemoteWord {
   void Spoil() const {
     if (std::popcount(sender.terms.seed) % 2 == 0) {
       const RemoteWord guard{sender, static_cast<U32>(sender.layout.Offset(0) - sizeof(Bits))};
-      guard.Exchange(0, guard.Load(0) ^ 1);
+      guard.Exchange(guard.Load() ^ 1);
     } else {
       sender.replies[sender.slots.Offset(0) + sizeof(Bits)] ^= 1;
     }
@@ -107,10 +107,8 @@ class Pipeline {
                                                                    sender_.fault_progress));
     const size_t word = sender_.terms.seed % words_;
     RemoteWord<A> memory{sender_, static_cast<U32>(sender_.layout.Offset(word))};
-    sink_.first_word = word;
-    const bool planted = Plant(sender_.fault, sender_.terms.seed, memory, accounts_[word], sink_);
-    sink_.first_word = 0;
-    return planted;
+    const ledger::Recorder sink = sink_.For(word);
+    return Plant(sender_.fault, sender_.terms.seed, memory, accounts_[word], sink);
   }
 
   void ContendUntil(Clock::time_point until) {
@@ -179,7 +177,7 @@ class Pipeline {
       const Bits reply = Take<Bits>(replies + slots.Offset(slot));
       const ledger::Request<Bits> request{Bits(sent.operand), Bits(sent.expected),
                                           sent.op != A::kOp};
-      sink_(word, reply, account.Settle(request, reply));
+      sink_.For(word)(reply, account.Settle(request, reply));
     }
   }
 

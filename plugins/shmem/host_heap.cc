@@ -73,7 +73,7 @@ class HostHeap : public Heap {
 
   Seating Seat(const Contest& contest) const override {
     const auto layout =
-        ledger::Layout::For(contest.pattern, contest.kind, ledger::kHostLanes, kWideWords);
+        ledger::Layout::For(contest.pattern, contest.kind, ledger::kHostAdjacentWords, kWideWords);
     return {layout, std::vector(layout.words, group_.size())};
   }
 

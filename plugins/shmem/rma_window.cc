@@ -52,32 +52,32 @@ template <class Bits>
 struct Remote {
   MPI_Win window;
   const Shift& shift;
-  size_t first_word = 0;
+  size_t own_word = 0;  // For planting a fault.
   MPI_Op op = MpiOp(shift.kind.op);
   MPI_Datatype type = MpiType(shift.kind);
 
   // Request and reply must stay where they are until Flush.
-  void Post(size_t lane, const ledger::Request<Bits>& request, Bits& reply) const {
+  void Post(size_t word, const ledger::Request<Bits>& request, Bits& reply) const {
     if (shift.kind.op == Op::kCas && !request.refresh) {
       MPI_Compare_and_swap(&request.operand, &request.expected, &reply, type, shift.owner,
-                           Offset(lane), window);
+                           Offset(word), window);
     } else {
-      MPI_Fetch_and_op(&request.operand, &reply, type, shift.owner, Offset(lane),
+      MPI_Fetch_and_op(&request.operand, &reply, type, shift.owner, Offset(word),
                        request.refresh ? MPI_REPLACE : op, window);
     }
   }
   void Flush() const { MPI_Win_flush(shift.owner, window); }
 
-  Bits Issue(int lane, const ledger::Request<Bits>& request) const {
+  Bits Issue(const ledger::Request<Bits>& request) const {
     Bits reply = 0;
-    Post(lane, request, reply);
+    Post(own_word, request, reply);
     Flush();
     return reply;
   }
-  Bits Exchange(int lane, Bits value) const { return Issue(lane, {value, 0, true}); }
-  Bits Load(int lane) const {
+  Bits Exchange(Bits value) const { return Issue({value, 0, true}); }
+  Bits Load() const {
     Bits value = 0;
-    MPI_Fetch_and_op(nullptr, &value, type, shift.owner, Offset(lane), MPI_NO_OP, window);
+    MPI_Fetch_and_op(nullptr, &value, type, shift.owner, Offset(own_word), MPI_NO_OP, window);
     Flush();
     return value;
   }
@@ -88,7 +88,7 @@ struct Remote {
     Flush();
   }
 
-  MPI_Aint Offset(size_t lane) const { return shift.layout.Offset(first_word + lane); }
+  MPI_Aint Offset(size_t word) const { return shift.layout.Offset(word); }
 };
 
 template <class A>
@@ -145,7 +145,7 @@ class RmaAgent {
     remote_.Flush();
     for (size_t step = 0, i = 0; step < steps; ++step) {
       for (size_t word = 0; word < words; ++word, ++i) {
-        sink_(word, replies_[i], accounts_[word].Settle(requests_[i], replies_[i]));
+        sink_.For(word)(replies_[i], accounts_[word].Settle(requests_[i], replies_[i]));
       }
     }
   }
@@ -154,7 +154,7 @@ class RmaAgent {
     if (shift_.fault == ATOMBURN_FAULT_NONE || std::exchange(tried_, true)) return;
     const size_t word = shift_.terms.seed % accounts_.size();
     Remote<Bits> remote{remote_.window, shift_, word};
-    ledger::Recorder sink{sink_.entries, sink_.agent, static_cast<U32>(word)};
+    const ledger::Recorder sink = sink_.For(word);
     planted_ = ledger::Plant(shift_.fault, shift_.terms.seed, remote, accounts_[word], sink);
   }
 

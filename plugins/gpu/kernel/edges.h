@@ -17,7 +17,7 @@ GPU_KERNEL(Edges, EdgeParameters) {
     const DeviceMemory<A, kScope> memory{
         reinterpret_cast<ledger::U8*>(kShared ? chip : &row->cell) +
         ledger::U64{threadIdx.x} * parameters.stride};
-    row->reply = memory.Issue(0, {A::Bits(row->operand), A::Bits(row->expected), false});
+    row->reply = memory.Issue({A::Bits(row->operand), A::Bits(row->expected), false});
     __syncthreads();
     if constexpr (kShared) row->cell = chip[0];
   }

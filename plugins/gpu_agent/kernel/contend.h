@@ -48,7 +48,7 @@ struct Notebook {
   U32 capacity, word, agent;
   U32 used = 0;
 
-  LEDGER_INLINE void operator()(int /*lane*/, U64 reply, U64 left) {
+  LEDGER_INLINE void operator()(U64 reply, U64 left) {
     if (used < capacity) entries[used++] = {reply, left, word, agent + 1};
   }
   LEDGER_INLINE bool Full() const { return capacity > 0 && used + kLeastEntriesEach > capacity; }
@@ -61,9 +61,9 @@ struct PacedMemory : DeviceMemory<A, kScope, Unsigned> {
   U32 zero;  // Unknown to the compiler, so that an operand seems to need the last reply.
   U32 last = 0;
 
-  LEDGER_INLINE A::Bits Issue(int lane, ledger::Request<A::Bits> request) {
+  LEDGER_INLINE A::Bits Issue(ledger::Request<A::Bits> request) {
     if constexpr (!kShared && A::kOp != ledger::Op::kCas) request.operand |= last & zero;
-    const A::Bits reply = DeviceMemory<A, kScope, Unsigned>::Issue(lane, request);
+    const A::Bits reply = DeviceMemory<A, kScope, Unsigned>::Issue(request);
     last = U32(reply);
     return reply;
   }
@@ -83,7 +83,7 @@ LEDGER_INLINE ledger::Tally Work(const ContendParameters& p, U8* words, U32 firs
   const auto contend = [&](auto& sink, auto more) {
     do {
       memory.last = 0;  // It has been settled, so it has come.
-      ledger::Contend<kPlain ? kSteps : ledger::kCycle, 1>(memory, &account, sink);
+      ledger::Contend<kPlain ? kSteps : ledger::kCycle>(memory, &account, sink);
       if constexpr (kPlain) continue;
       if (churns) {
         const U32 offset = kMarginBytes + word * p.stride + p.churn_gap;

@@ -16,9 +16,9 @@ struct DeviceMemory {
   ledger::U8* word;
   ledger::U8* guard;  // The byte that Spoil changes.
 
-  LEDGER_INLINE Bits Issue(int /*lane*/, const ledger::Request<Bits>& request) const {
+  LEDGER_INLINE Bits Issue(const ledger::Request<Bits>& request) const {
     const Bits x = request.operand;
-    if (A::kSettles && request.refresh) return Exchange(0, x);
+    if (A::kSettles && request.refresh) return Exchange(x);
     if constexpr (!kIsNative<A>) {
       return Loop(request);
     } else if constexpr (A::kOp == Op::kCas && kHasOwnOverload && !A::kFloat) {
@@ -32,10 +32,8 @@ struct DeviceMemory {
     }
   }
 
-  LEDGER_INLINE Bits Load(int /*lane*/) const { return gpu::Load(reinterpret_cast<Bits*>(word)); }
-  LEDGER_INLINE Bits Exchange(int /*lane*/, Bits value) const {
-    return Call<Op::kExchange, Unsigned>(value);
-  }
+  LEDGER_INLINE Bits Load() const { return gpu::Load(reinterpret_cast<Bits*>(word)); }
+  LEDGER_INLINE Bits Exchange(Bits value) const { return Call<Op::kExchange, Unsigned>(value); }
   LEDGER_INLINE void Spoil() const { *guard ^= 1; }
 
  private:
@@ -57,7 +55,7 @@ struct DeviceMemory {
   }
 
   LEDGER_INLINE Bits Loop(const ledger::Request<Bits>& request) const {
-    Bits expected = Load(0);
+    Bits expected = Load();
     for (ledger::U32 attempt = 0; attempt < kMostAttempts; ++attempt) {
       const Bits found = Cas<Unsigned>(expected, A::Apply(expected, request));
       if (found == expected) return found;

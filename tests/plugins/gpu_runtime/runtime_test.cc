@@ -22,7 +22,7 @@ using namespace atomburn;
 struct Parameters { ledger::U8* word; };
 GPU_KERNEL(Count, Parameters) {
   using A = ledger::Atomic<ledger::Op::kAdd, unsigned>;
-  gpu::DeviceMemory<A, gpu::Scope::kSystem>{parameters.word}.Issue(0, {1});
+  gpu::DeviceMemory<A, gpu::Scope::kSystem>{parameters.word}.Issue({1});
   gpu::SyncWarp();
 })";
 

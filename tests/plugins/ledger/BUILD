@@ -8,6 +8,15 @@ cc_library(
 )
 
 unit_test(
+    name = "host_ring_test",
+    copts = ["-Wno-psabi"],
+    deps = [
+        ":model",
+        "//plugins/ledger:host_agent",
+    ],
+)
+
+unit_test(
     name = "ledger_test",
     deps = [":model"],
 )

@@ -109,10 +109,10 @@ TEST(Seals, RejectZeroAndEverySingleBitFlip) {
         const U64 key = Derive(seed, 0);
         const auto sealed = A::Seal(static_cast<A::Bits>(Derive(seed, 1)), key);
         ASSERT_EQ(A::Seal(sealed, key), sealed) << name;
-        ASSERT_TRUE(A::IsSealed(sealed, key)) << name;
-        ASSERT_FALSE(A::IsSealed(0, key)) << name;
+        ASSERT_FALSE(A::IsUnsealed(sealed, key)) << name;
+        ASSERT_TRUE(A::IsUnsealed(0, key)) << name;
         for (typename A::Bits bit = 1; bit != 0; bit <<= 1) {
-          ASSERT_FALSE(A::IsSealed(sealed ^ bit, key)) << name;
+          ASSERT_TRUE(A::IsUnsealed(sealed ^ bit, key)) << name;
         }
       }
     });

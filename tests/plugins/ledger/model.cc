@@ -62,21 +62,21 @@ struct Memory {
   size_t offset;
   const std::function<void()>& interrupt;
 
-  U64 Load(int /*lane*/) const {
+  U64 Load() const {
     interrupt();
     return WordAt(region, offset, kind.bytes);
   }
   U64 Perform(Op op, U64 operand, U64 expected) const {
-    const U64 old = Load(0);
+    const U64 old = Load();
     const U64 left = specified(op, old, operand, expected);
     std::memcpy(&region[offset], &left, kind.bytes);
     return old;
   }
   template <class Bits>
-  U64 Issue(int /*lane*/, const Request<Bits>& request) const {
+  U64 Issue(const Request<Bits>& request) const {
     return Perform(request.refresh ? Op::kExchange : kind.op, request.operand, request.expected);
   }
-  U64 Exchange(int /*lane*/, U64 value) const { return Perform(Op::kExchange, value, 0); }
+  U64 Exchange(U64 value) const { return Perform(Op::kExchange, value, 0); }
   void Spoil() const { region[offset - 1] ^= 1; }
 };
 
@@ -89,8 +89,8 @@ struct Agent {
 
 template <class A>
 Agent MakeAgent(const Terms& terms, AtomburnFault fault, const Recorder& sink) {
-  const auto account = std::make_shared<Account<A>>(terms, sink.first_word, sink.agent);
-  return {[=](Memory& memory) { Contend<kCycle, 1>(memory, account.get(), sink); },
+  const auto account = std::make_shared<Account<A>>(terms, sink.word, sink.agent);
+  return {[=](Memory& memory) { Contend<kCycle>(memory, account.get(), sink); },
           [=](Memory& memory) { return Plant(fault, terms.seed, memory, *account, sink); },
           [=] { return account->Close(terms); }};
 }

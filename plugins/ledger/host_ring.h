@@ -1,0 +1,149 @@
+// The loop of a CPU thread on several words. It visits each once in a lap, so that lines travel
+// between cores side by side, and checks one pack of words in the shadow of the next one's atomics.
+#ifndef PLUGINS_LEDGER_HOST_RING_H_
+#define PLUGINS_LEDGER_HOST_RING_H_
+
+#include <cstdlib>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "plugins/ledger/host_agent.h"
+#include "plugins/ledger/host_memory.h"
+#include "plugins/ledger/host_pack.h"
+#include "plugins/ledger/witness.h"
+
+namespace atomburn::ledger {
+
+// It borrows the accounts for as long as it lives. Only a ring of single words can record.
+template <class A, class Words>
+class Ring {
+ public:
+  Ring(const Route& route, std::span<Account<A>> accounts, const Recorder& recorder = {})
+      : route_(route),
+        accounts_(accounts),
+        recorder_(recorder),
+        packs_(route.words / kLanes + kPacksAhead) {
+    for (size_t stop = 0; stop < route_.words; ++stop) {
+      packs_[stop / kLanes].Adopt(stop % kLanes, accounts_[route_.Word(stop)]);
+    }
+  }
+  Ring(const Ring&) = delete;
+  ~Ring() {
+    for (size_t stop = 0; stop < route_.words; ++stop) {
+      packs_[stop / kLanes].Release(stop % kLanes, accounts_[route_.Word(stop)]);
+    }
+  }
+
+  // kCycle laps.
+  LEDGER_INLINE void Cycle() {
+    if (route_.words == kHostAdjacentWords) return CycleOnOneLine();
+    Lap(/*odd=*/true);
+    for (int step = 1; step < kCycle; ++step) Lap(/*odd=*/false);
+  }
+
+ private:
+  using Pack = ledger::Pack<A, Words>;
+  using Many = Pack::Atomic;
+  using Word = A::Bits;
+  static constexpr int kLanes = Pack::kLanes;
+  static constexpr size_t kPacksAhead = 2;
+
+  // One operation on each word of a pack.
+  struct alignas(sizeof(Words)) Visit {
+    Words operands, expected, replies;
+  };
+
+  LEDGER_INLINE void Lap(bool odd) {
+    const Route route = route_;
+    Pack* const packs = packs_.data();
+    const size_t count = route.words / kLanes;
+    const auto start = [&](size_t at, Visit& visit) __attribute__((always_inline)) {
+      Prefetch(packs[at + kPacksAhead]);
+      visit.operands = packs[at].account.Draw(odd).operand;
+      Aim(visit, odd, packs[at].account.seen());
+      Issue(route, at, odd, visit);
+    };
+    Visit visits[2];
+    Visit *now = &visits[0], *before = &visits[1];
+    start(0, *now);
+    for (size_t at = 1; at < count; ++at) {
+      std::swap(now, before);
+      start(at, *now);
+      Settle(packs[at - 1], at - 1, odd, *before);
+    }
+    Settle(packs[count - 1], count - 1, odd, *now);
+  }
+
+  // Here there is no shadow to work in, and a pause between laps would only let the line go.
+  LEDGER_INLINE void CycleOnOneLine() {
+    constexpr size_t kCount = kHostAdjacentWords / kLanes;
+    const Route route = route_;
+    Pack* const packs = packs_.data();
+    Visit visits[kCycle * kCount];
+    for (size_t i = 0; i < std::size(visits); ++i) {
+      visits[i].operands = packs[i % kCount].account.Draw(i < kCount).operand;
+    }
+    for (size_t i = 0; i < std::size(visits); ++i) {
+      Aim(visits[i], i < kCount, i < kCount ? packs[i].account.seen() : Left(visits[i - kCount]));
+      Issue(route, i % kCount, i < kCount, visits[i]);
+    }
+    for (size_t i = 0; i < std::size(visits); ++i) {
+      Settle(packs[i % kCount], i % kCount, i < kCount, visits[i]);
+    }
+  }
+
+  // These two do nothing but for a CAS.
+  LEDGER_INLINE static void Aim(Visit& visit, bool odd, Words guess) {
+    if constexpr (A::kOp != Op::kCas) return;
+    Request<Words> request = Account<Many>::RequestFor(visit.operands, odd);
+    Account<Many>::Aim(request, guess);
+    visit.expected = request.expected;
+  }
+  LEDGER_INLINE static Words Left(const Visit& visit) {
+    if constexpr (A::kOp != Op::kCas) return Words{};
+    return Many::Apply(visit.replies, {visit.operands, visit.expected});
+  }
+
+  LEDGER_INLINE static void Issue(const Route& route, size_t at, bool odd, Visit& visit) {
+    const auto issue = [&](int lane) __attribute__((always_inline)) {
+      Request<Word> request = Account<A>::RequestFor(Pack::Of(visit.operands, lane), odd);
+      if constexpr (A::kOp == Op::kCas) request.expected = Pack::Of(visit.expected, lane);
+      const HostMemory<A> memory{route.Address(at * kLanes + lane)};
+      Pack::Of(visit.replies, lane) = memory.Issue(request);
+    };
+    if (std::abs(route.stride) == sizeof(Word)) {
+      LEDGER_UNROLL
+      for (int lane = 0; lane < kLanes; ++lane) issue(lane);
+    } else {
+      // A CPU fetches the next lines ahead only when one instruction walks them.
+#pragma GCC unroll 1
+      for (int lane = 0; lane < kLanes; ++lane) issue(lane);
+    }
+  }
+
+  LEDGER_INLINE void Settle(Pack& pack, size_t at, bool odd, const Visit& visit) const {
+    Request<Words> request = Account<Many>::RequestFor(visit.operands, odd);
+    if constexpr (A::kOp == Op::kCas) request.expected = visit.expected;
+    const Words left = pack.account.Settle(request, visit.replies);
+    if constexpr (kLanes == 1) recorder_.For(route_.Word(at))(visit.replies, left);
+  }
+
+  // The accounts of a long ring do not fit the nearest cache, and an atomic waits for their stores.
+  LEDGER_INLINE static void Prefetch(const Pack& pack) {
+    constexpr size_t kLineBytes = 64;
+#pragma GCC unroll 8
+    for (size_t at = 0; at < sizeof pack; at += kLineBytes) {
+      __builtin_prefetch(reinterpret_cast<const U8*>(&pack) + at);
+    }
+  }
+
+  Route route_;
+  std::span<Account<A>> accounts_;
+  Recorder recorder_;
+  std::vector<Pack> packs_;  // With spares at the end, which are only prefetched.
+};
+
+}  // namespace atomburn::ledger
+
+#endif  // PLUGINS_LEDGER_HOST_RING_H_
