@@ -80,8 +80,9 @@ void NoticeLoss(State& state, const Site& site) {
   }
 }
 
-// `fresh` says what the case is now, and `known` what has come of it so far.
-void Merge(CaseRecord& known, CaseRecord fresh) {
+// `fresh` says what the case is now, and the site knows what has come of it so far.
+void Merge(SiteRecord& site, Symbol matrix, CaseRecord fresh) {
+  CaseRecord& known = site.cases[matrix];
   fresh.totals = known.totals;
   fresh.retry = known.retry;
   if (known.outcome > Outcome::kPass ||
@@ -89,9 +90,11 @@ void Merge(CaseRecord& known, CaseRecord fresh) {
     fresh.outcome = known.outcome;
     fresh.reason = known.reason;
   }
-  fresh.dirty = known.dirty || !known.planned || known.runnable != fresh.runnable ||
-                known.forced != fresh.forced || known.outcome != fresh.outcome ||
-                known.reason != fresh.reason || known.note != fresh.note;
+  if (!known.planned || known.runnable != fresh.runnable || known.forced != fresh.forced ||
+      known.once != fresh.once || known.outcome != fresh.outcome || known.reason != fresh.reason ||
+      known.note != fresh.note) {
+    site.TouchCase(matrix);
+  }
   known = fresh;
 }
 
@@ -109,26 +112,21 @@ bool WasSurveyed(const Plan& plan, const Site& site) {
 
 // Brings the sites that are known already into line with the plan.
 void ReviewSites(State& state, const Plan& plan, const std::set<std::string>& unchanged) {
-  const auto ran = [](const auto& entry) {
-    return entry.second.Supported() && entry.second.totals.rounds > 0;
-  };
   for (auto& [site, record] : state.sites) {
     const Cases planned = PlannedAt(plan, site);
     if (unchanged.contains(site.workload)) {
       // A survey that failed says nothing, and the next must still know what was tested.
       if (!WasSurveyed(plan, site)) continue;
-      if (std::ranges::any_of(record.cases, ran) && !AnyIsRunnable(planned))
-        NoticeLoss(state, site);
+      if (record.AnyCase(&CaseRecord::Proven) && !AnyIsRunnable(planned)) NoticeLoss(state, site);
     }
     for (auto& [matrix, each] : record.cases) {
       if (planned.contains(matrix)) {
-        Merge(each, planned.at(matrix));
+        Merge(record, matrix, planned.at(matrix));
       } else if (each.planned) {
         each.planned = each.runnable = false;
-        each.dirty = true;
+        record.TouchCase(matrix);
       }
       each.retry = each.Unanswered();
-      record.dirty |= each.dirty;
     }
     // A workload that is taken out and put back, as a drill is, does not wait for its `every`.
     if (record.last_turn > 0 && plan.config.Find(site.workload) == nullptr) {
@@ -145,10 +143,10 @@ std::vector<Site> AdoptSites(State& state, Sites sites) {
   for (; !sites.empty(); sites.erase(sites.begin())) {
     const auto& [site, cases] = *sites.begin();
     names.push_back(site);
-    Cases& known = Touch(state.sites, site).cases;
+    SiteRecord& record = Touch(state.sites, site);
     auto& ops = Touch(state.workloads, site.workload).ops;
     for (const auto& [matrix, fresh] : cases) {
-      Merge(known[matrix], fresh);
+      Merge(record, matrix, fresh);
       if (fresh.runnable) ops.try_emplace(MatrixValue(matrix.text(), "op"));
     }
   }

@@ -11,7 +11,7 @@ namespace atomburn {
 namespace {
 
 CaseRecord& TouchCase(State& state, const Site& site, const std::string& matrix) {
-  return Touch(Touch(state.sites, site).cases, Symbol(matrix));
+  return state.sites[site].TouchCase(Symbol(matrix));
 }
 
 void Worsen(CaseRecord& record, Outcome outcome, const std::string& reason) {
@@ -69,10 +69,7 @@ void AddContext(State& state, Finding& finding, double now) {
 // A case that never ran may take another route than those that did, as another transport can. Those
 // then speak for themselves, if they are still to run.
 bool HasLostRoute(const SiteRecord& site, const CaseRecord& unanswered) {
-  const auto speaks = [](const auto& entry) {
-    return entry.second.Supported() && entry.second.totals.rounds > 0;
-  };
-  return site.worked && (unanswered.totals.rounds > 0 || std::ranges::none_of(site.cases, speaks));
+  return site.worked && (unanswered.totals.rounds > 0 || !site.AnyCase(&CaseRecord::Proven));
 }
 
 // Repeats are logged at powers of ten.
@@ -93,11 +90,7 @@ void Log(const Finding& finding) {
 
 void RecordRounds(State& state, const Site& site, const std::string& matrix, const Totals& totals,
                   Cause cause, double now) {
-  CaseRecord& record = TouchCase(state, site, matrix);
-  record.totals += totals;
-  state.sites.at(site).worked = true;
-  if (totals.rounds > totals.violations) Worsen(record, Outcome::kPass, "");
-
+  const CaseRecord& record = state.sites[site].AddRounds(Symbol(matrix), totals);
   OpTotals& op = Touch(state.workloads, site.workload).ops[MatrixValue(matrix, "op")];
   op.operations += totals.operations;
   op.bytes += totals.bytes;

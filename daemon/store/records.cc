@@ -6,6 +6,8 @@
 
 namespace atomburn {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Totals, rounds, violations, operations, bytes, attempted,
+                                   effective, contended, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, workload, parts, hosts, ranks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseRecord, totals, reason, note, outcome, planned, runnable,
                                    once, forced)
@@ -50,8 +52,8 @@ void PutDirtyRecords(const State& state, const PutRecord& put) {
     if (!record.dirty) continue;
     const std::string key = Dump(site);
     put("site", key, Dump(record));
-    for (const auto& [matrix, each] : record.cases) {
-      if (each.dirty) put("case", key + "\n" + matrix.text(), Dump(each));
+    for (const Symbol matrix : record.dirty_cases) {
+      put("case", key + "\n" + matrix.text(), Dump(record.cases.at(matrix)));
     }
   }
   for (size_t i = 0; i < state.findings.size(); ++i) {
@@ -64,8 +66,8 @@ void MarkClean(State& state) {
   for (auto& [name, record] : state.parts) record.dirty = false;
   for (Finding& finding : state.findings) finding.dirty = false;
   for (auto& [site, record] : state.sites) {
-    if (!std::exchange(record.dirty, false)) continue;
-    for (auto& [matrix, each] : record.cases) each.dirty = false;
+    record.dirty = false;
+    record.dirty_cases.clear();
   }
 }
 
@@ -81,7 +83,7 @@ void TakeRecord(State& state, std::string_view kind, std::string_view key, std::
   } else if (kind == "case") {
     const size_t end = key.find('\n');
     Cases& cases = state.sites[Json::parse(key.substr(0, end)).get<Site>()].cases;
-    Take(body, cases[Symbol(std::string(key.substr(end + 1)))]);
+    Json::parse(body).get_to(cases[Symbol(std::string(key.substr(end + 1)))]);
   } else if (kind == "finding" && std::stoull(std::string(key)) == state.findings.size()) {
     Take(body, state.findings.emplace_back());
     state.sites[state.findings.back().site].findings.push_back(state.findings.size() - 1);

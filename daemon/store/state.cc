@@ -9,7 +9,7 @@ void Reopen(SiteRecord& site, Chosen chosen) {
     if (!chosen(each)) continue;
     each.outcome = each.planned && !each.runnable ? Outcome::kUnsupported : Outcome::kUnreached;
     each.reason = {};
-    each.dirty = site.dirty = true;
+    site.TouchCase(matrix);
   }
 }
 
@@ -23,6 +23,45 @@ Strings Site::Labels() const {
   Strings labels = parts;
   for (size_t i = 0; i < hosts.size(); ++i) labels[i] = hosts[i] + "/" + LocalName(parts[i]);
   return labels;
+}
+
+const Census& SiteRecord::TakeCensus() const {
+  if (last_census) return *last_census;
+  Census& census = last_census.emplace();
+  for (const auto& [matrix, each] : cases) {
+    if (!each.planned) continue;
+    ++census.coverage[Index(each.outcome)];
+    census.supported |= each.Supported();
+    census.stresses |= each.Supported() && !each.once;
+    if (census.first_reason.empty()) census.first_reason = each.reason;
+  }
+  return census;
+}
+
+CaseRecord& SiteRecord::TouchCase(Symbol matrix) {
+  dirty = true;
+  dirty_cases.insert(matrix);
+  last_census.reset();
+  return cases[matrix];
+}
+
+// The commonest change by far, so it keeps the census.
+const CaseRecord& SiteRecord::AddRounds(Symbol matrix, const Totals& totals) {
+  std::optional<Census> census = last_census;
+  CaseRecord& each = TouchCase(matrix);
+  each.totals += totals;
+  worked = true;
+  if (totals.rounds > totals.violations && each.outcome < Outcome::kPass) {
+    if (!each.Supported()) census.reset();
+    if (census) {
+      --census->coverage[Index(each.outcome)];
+      ++census->coverage[Index(Outcome::kPass)];
+    }
+    each.outcome = Outcome::kPass;
+    each.reason = {};
+  }
+  last_census = census;
+  return each;
 }
 
 bool SiteRecord::AnyCase(bool (CaseRecord::*test)() const) const {

@@ -7,6 +7,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -58,9 +59,10 @@ struct CaseRecord {
   bool runnable = false;  // ...and it is to be run.
   bool once = false, forced = false;
   bool retry = false;  // There has been a survey since it was last unanswered. Not stored.
-  bool dirty = true;
 
   bool Supported() const { return runnable && outcome != Outcome::kUnsupported; }
+  // It is still to run, and has had a round.
+  bool Proven() const { return Supported() && totals.rounds > 0; }
   // It was to run, but a trial showed that its parts do not reach each other.
   bool Unanswered() const { return runnable && outcome == Outcome::kUnsupported; }
   // It is owed a round.
@@ -74,6 +76,16 @@ using Cases = std::map<Symbol, CaseRecord>;  // By matrix.
 
 bool AnyIsRunnable(const Cases& cases);
 
+using Coverage = std::array<uint64_t, kOutcomeNames.size()>;  // Planned cases, by outcome.
+
+// What a site's planned cases add up to.
+struct Census {
+  Coverage coverage{};
+  bool supported = false;  // Some case is...
+  bool stresses = false;   // ...and it is more than a fixed check.
+  Symbol first_reason;
+};
+
 struct SiteRecord {
   Cases cases;
   Symbol cursor;                 // The next turn starts after this case.
@@ -85,7 +97,14 @@ struct SiteRecord {
   bool worked = false;           // It has had a round, so its parts must go on reaching each other.
   std::vector<size_t> findings;  // Its own, in State::findings. Not stored.
   bool dirty = true;
+  // These two spare a commit and a verdict from looking at every case, every second.
+  std::set<Symbol> dirty_cases;
+  mutable std::optional<Census> last_census;
 
+  const Census& TakeCensus() const;
+  // Every change to a case must be announced here. Returns the case, made if need be.
+  CaseRecord& TouchCase(Symbol matrix);
+  const CaseRecord& AddRounds(Symbol matrix, const Totals& totals);
   bool AnyCase(bool (CaseRecord::*test)() const) const;
   // These give cases another round: those in which nothing went wrong, and the others.
   void ForgetPasses();

@@ -33,15 +33,10 @@ Survey CountCases(const State& state, Judgement& judgement) {
     if (record.running) judgement.busy.insert(site.parts.begin(), site.parts.end());
     const auto coverage = judgement.workloads.find(site.workload);
     if (coverage == judgement.workloads.end()) continue;
-    bool supported = false, stresses = false;
-    Symbol why_not;
-    for (const auto& [matrix, each] : record.cases) {
-      if (!each.planned) continue;
-      ++coverage->second[Index(each.outcome)];
-      ++judgement.coverage[Index(each.outcome)];
-      supported |= each.Supported();
-      stresses |= each.Supported() && !each.once;
-      if (why_not.empty()) why_not = each.reason;
+    const auto& [counts, supported, stresses, why_not] = record.TakeCensus();
+    for (size_t outcome = 0; outcome < counts.size(); ++outcome) {
+      coverage->second[outcome] += counts[outcome];
+      judgement.coverage[outcome] += counts[outcome];
     }
     if (!supported) {
       if (!why_not.empty()) survey.why_not.emplace(site.workload, why_not);

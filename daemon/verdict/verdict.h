@@ -16,8 +16,6 @@ enum class Verdict : uint8_t { kRunning, kPass, kFail, kIncomplete };
 inline constexpr std::array kVerdictNames = {"running", "pass", "fail", "incomplete"};
 inline const char* Name(Verdict verdict) { return kVerdictNames.at(Index(verdict)); }
 
-using Coverage = std::array<uint64_t, kOutcomeNames.size()>;  // Planned cases, by outcome.
-
 struct Judgement {
   Verdict verdict = Verdict::kRunning;
   Strings reasons;              // All that stands in the way of a pass, but for time.

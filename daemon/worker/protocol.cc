@@ -19,31 +19,29 @@ namespace {
 constexpr std::string_view kTag = "@atomburn ";
 constexpr size_t kArgumentBytes = 64 * 1024;
 
-// Calls field(name, member) for each member that this type of message has.
+// Calls field(member) for each member that this type of message has. A message is an array of its
+// type and these, since reading their names too would be much of a busy supervisor's work.
 template <class AnyMessage, class Field>
 void ForEachField(AnyMessage& message, Field field) {
-  field("rank", message.rank);
-  field("index", message.index);
+  const auto fields = [&](auto&... members) { (field(members), ...); };
+  fields(message.rank, message.index);
   switch (message.type) {
     case Message::kPlugin:
-      return field("plugin", message.plugin);
+      return field(message.plugin);
     case Message::kPart:
-      return field("part", message.part);
+      return field(message.part);
     case Message::kCase:
-      return field("case", message.described);
-    case Message::kRounds:
-      return field("totals", message.totals);
+      return field(message.described);
     case Message::kBegin:
     case Message::kAlive:
     case Message::kDone:
       return;
     default:
-      field("totals", message.totals);
-      field("seed", message.seed);
-      field("fault", message.fault);
-      field("caught", message.caught);
-      field("name", message.name);
-      field("text", message.text);
+      auto& totals = message.totals;
+      fields(totals.rounds, totals.violations, totals.operations, totals.bytes, totals.attempted,
+             totals.effective, totals.contended, totals.seconds);
+      if (message.type == Message::kRounds) return;
+      fields(message.seed, message.fault, message.caught, message.name, message.text);
   }
 }
 
@@ -89,8 +87,8 @@ Order DecodeOrder(const Strings& arguments) {
 }
 
 std::string Encode(const Message& message) {
-  Json json = {{"type", message.type}};
-  ForEachField(message, [&](const char* name, const auto& member) { json[name] = member; });
+  Json json = Json::array({message.type});
+  ForEachField(message, [&](const auto& member) { json.emplace_back(member); });
   return std::string(kTag) + Dump(json) + "\n";
 }
 
@@ -98,10 +96,11 @@ std::optional<Message> DecodeMessage(std::string_view line, const Order& order) 
   const size_t tag = line.find(kTag);
   if (tag == std::string_view::npos) return std::nullopt;
   const Json json = Json::parse(line.substr(tag + kTag.size()));
-  const auto type = json.at("type").get<uint64_t>();
+  const auto type = json.at(0).get<uint64_t>();
   if (type > Message::kDone) throw std::runtime_error("unknown type of message");
   Message message{.type = static_cast<Message::Type>(type)};
-  ForEachField(message, [&](const char* name, auto& member) { json.at(name).get_to(member); });
+  size_t next = 1;
+  ForEachField(message, [&](auto& member) { json.at(next++).get_to(member); });
   if (!Answers(message, order)) throw std::runtime_error("it does not answer the job");
   return message;
 }

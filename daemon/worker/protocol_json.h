@@ -1,4 +1,4 @@
-// JSON for the types that the protocol and the store share.
+// JSON for a type that the protocol and the store share.
 #ifndef DAEMON_WORKER_PROTOCOL_JSON_H_
 #define DAEMON_WORKER_PROTOCOL_JSON_H_
 
@@ -7,8 +7,6 @@
 
 namespace atomburn {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Totals, rounds, violations, operations, bytes, attempted,
-                                   effective, contended, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, name, model, serial, firmware, slot, device, pci_bus_id,
                                    problem)
 

@@ -29,7 +29,7 @@ void Misbehave(const std::string& does) {
   if (does == "crash") raise(SIGSEGV);
   if (does == "throw") throw std::runtime_error("the driver said no");
   if (does == "ignore-term") std::signal(SIGTERM, SIG_IGN);
-  if (does == "garbage") dprintf(3, "@atomburn {\"type\": \n");
+  if (does == "garbage") dprintf(3, "@atomburn [5, \n");
   if (does == "chatter") std::printf("%s", std::string(100'000, 'x').c_str());
   while (does == "hang" || does == "ignore-term") pause();
 }
