@@ -1,6 +1,7 @@
 #include "plugins/shmem/host_team.h"
 
 #include <chrono>
+#include <cstring>
 #include <thread>
 
 #ifdef __x86_64__
@@ -19,17 +20,55 @@ SHMEM_WIDEST_VECTORS void GenerateWide(U64* words, U64 first, U64 last, Payload 
               [&] { return std::exchange(counter, counter + Payload::kStep) ^ payload.key; });
 }
 
-SHMEM_WIDEST_VECTORS bool PullWide(const U64* __restrict words, U64 first, U64 count,
-                                   Payload payload, U64* __restrict seen) {
-  U64 counter = payload.Word(first) ^ payload.key;
-  U64 differences = 0;
-#pragma GCC unroll 4
-  for (U64 i = 0; i < count; ++i, counter += Payload::kStep) {
-    const U64 word = words[first + i];
-    seen[i] = word;
-    differences |= word ^ counter ^ payload.key;
+using Pair [[gnu::vector_size(16)]] = U64;
+
+template <class Vector>
+LEDGER_INLINE Scan ScanIn(const U64* words, U64 first, U64 last, Payload payload) {
+  constexpr int kLanes = sizeof(Vector) / sizeof(U64);
+  constexpr U64 kVectors = kBlockWords / kLanes;
+  Vector counter;
+  for (int lane = 0; lane < kLanes; ++lane)
+    counter[lane] = payload.Word(first + lane) ^ payload.key;
+  Scan scan;
+  for (; last - first >= kBlockWords; first += kBlockWords) {
+    Vector wrong[kVectors], any{};
+#pragma GCC unroll 16
+    for (U64 i = 0; i < kVectors; ++i, counter += kLanes * Payload::kStep) {
+      Vector seen;
+      std::memcpy(&seen, words + first + i * kLanes, sizeof seen);
+      any |= wrong[i] = seen ^ counter ^ payload.key;
+    }
+    U64 bits = 0;
+    for (int lane = 0; lane < kLanes; ++lane) bits |= any[lane];
+    if (bits == 0) [[likely]]
+      continue;
+#pragma GCC unroll 16
+    for (U64 i = 0; i < kVectors; ++i) {
+      const Vector kept = wrong[i];
+      std::memcpy(scan.wrong_bits + i * kLanes, &kept, sizeof kept);
+    }
+    break;
   }
-  return differences == 0;
+  scan.end = first;
+  scan.found = last - first >= kBlockWords;
+  return scan;
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx512f"))) Scan ScanWide(const U64* words, U64 first, U64 last,
+                                                 Payload payload) {
+  return ScanIn<__v8du>(words, first, last, payload);
+}
+
+__attribute__((target("avx2"))) Scan ScanWide(const U64* words, U64 first, U64 last,
+                                              Payload payload) {
+  return ScanIn<__v4du>(words, first, last, payload);
+}
+
+__attribute__((target("default")))
+#endif
+Scan ScanWide(const U64* words, U64 first, U64 last, Payload payload) {
+  return ScanIn<Pair>(words, first, last, payload);
 }
 
 // Of whole cache lines. Only the fence orders these stores before the flag.
@@ -61,16 +100,16 @@ void Stream(U64* words, U64 first, U64 last, Payload payload) {
 void HostTeam::Generate(U64* words, U64 first, U64 last, Payload payload) const {
   const U64 lines_first = (first + kLineWords - 1) / kLineWords * kLineWords;
   const U64 lines_last = last / kLineWords * kLineWords;
-  if (stores_ == Stores::kCached || lines_first >= lines_last) {
-    return GenerateWide(words, first, last, payload);
-  }
+  if (lines_first >= lines_last) return GenerateWide(words, first, last, payload);
+  // In three parts, so that no vector straddles two lines.
   GenerateWide(words, first, lines_first, payload);
-  Stream(words, lines_first, lines_last, payload);
+  stores_ == Stores::kCached ? GenerateWide(words, lines_first, lines_last, payload)
+                             : Stream(words, lines_first, lines_last, payload);
   GenerateWide(words, lines_last, last, payload);
 }
 
-bool HostTeam::Pull(const U64* words, U64 first, U64 count, Payload payload, U64* seen) {
-  return PullWide(words, first, count, payload, seen);
+Scan ScanBlocks(const U64* words, U64 first, U64 last, Payload payload) {
+  return ScanWide(words, first, last, payload);
 }
 
 Awaited HostTeam::Await(const U64* word, U64 old, U64 patience) {

@@ -2,7 +2,6 @@
 #ifndef PLUGINS_SHMEM_HOST_TEAM_H_
 #define PLUGINS_SHMEM_HOST_TEAM_H_
 
-#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <utility>
@@ -34,6 +33,18 @@ LEDGER_INLINE void StoreCached(U64* words, U64 count, auto next) {
   for (U64 i = 0; i < count; ++i) words[i] = next();
 }
 
+// As many words as a CPU's registers hold. Evidence must come from the very read that was wrong.
+inline constexpr U64 kBlockWords = 32;
+
+struct Scan {
+  U64 end;     // Of the right blocks.
+  bool found;  // A wrong block, which begins there.
+  U64 wrong_bits[kBlockWords];
+};
+
+// Reads whole blocks, up to the first wrong one.
+Scan ScanBlocks(const U64* words, U64 first, U64 last, Payload payload);
+
 // Streamed stores bypass the writer's cache, where the CPU has them.
 enum class Stores { kCached, kStreamed };
 
@@ -48,18 +59,19 @@ class HostTeam {
 
   template <class Report>
   static U64 Compare(const U64* words, U64 first, U64 last, Payload payload, const Report& report) {
-    // Evidence must come from the very read that was wrong, so each read is kept for a moment.
-    alignas(kPiece * sizeof(U64)) U64 seen[kPiece];
-    U64 compared = 0;
-    for (U64 at = first; at < last; at = first + compared) {
-      const U64 count = std::min(kPiece - at % kPiece, last - at);
-      compared += count;
-      if (Pull(words, at, count, payload, seen)) continue;
-      for (U64 i = 0; i < count; ++i) {
-        if (seen[i] != payload.Word(at + i)) report(at + i, seen[i]);
+    const auto check = [&](U64 index, U64 seen) {
+      if (seen != payload.Word(index)) report(index, seen);
+    };
+    U64 at = first;
+    for (; at < last && at % kLineWords != 0; ++at) check(at, words[at]);
+    while (last - at >= kBlockWords) {
+      const Scan scan = ScanBlocks(words, at, last, payload);
+      for (at = scan.end; scan.found && at < scan.end + kBlockWords; ++at) {
+        check(at, payload.Word(at) ^ scan.wrong_bits[at - scan.end]);
       }
     }
-    return compared;
+    for (; at < last; ++at) check(at, words[at]);
+    return at - first;
   }
 
   static bool Finish(Stage /*stage*/, U64 /*message*/) { return true; }
@@ -71,11 +83,6 @@ class HostTeam {
   static U64 Nanoseconds();
 
  private:
-  static constexpr U64 kPiece = 512;  // Pieces end with pages, so no load straddles two lines.
-
-  // Copies `count` words to `seen`, and says whether all were right.
-  static bool Pull(const U64* words, U64 first, U64 count, Payload payload, U64* seen);
-
   Stores stores_;
 };
 
