@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "plugins/rdma/contest.h"
 #include "plugins/rdma/ucx.h"
@@ -33,24 +34,27 @@ Ends EndsOf(const Job& job) {
   return ends;
 }
 
-void Equip(Station& station, const std::string& name, size_t threads) {
+// `lead` is the first port that this process serves.
+void Equip(Station& station, const std::string& name, const std::string& lead, size_t threads) {
   const std::vector<Socket> sockets = FindSockets();
   if (!LocalName(name).starts_with("nic:")) {
     station.cpus = CpusOf(sockets, {name});
     return;
   }
   const std::vector<Port> ports = ListPorts();
-  const auto found =
-      std::ranges::find(ports, LocalName(name), [](const Port& port) { return port.part.name; });
+  const auto find = [&](const std::string& part) {
+    return std::ranges::find(ports, LocalName(part), [](auto& port) { return port.part.name; });
+  };
+  const auto found = find(name);
   if (found == ports.end()) throw std::runtime_error(name + " is gone; see the kernel's log");
   Port& port = station.port.emplace(*found);
   Examine(port);
   if (!port.is_usable()) {
     throw std::runtime_error(fmt::format("{}: {}{}", name, port.part.problem, port.idle_reason));
   }
-  // Ports are tested side by side, so each starts at other CPUs of its socket.
+  // Jobs run side by side, so each starts at other CPUs. The ports of one job send in turn.
   station.cpus = SocketNear(sockets, port.part.pci_bus_id).cpus;
-  const size_t first = (found - ports.begin()) * threads % station.cpus.size();
+  const size_t first = (find(lead) - ports.begin()) * threads % station.cpus.size();
   std::ranges::rotate(station.cpus, station.cpus.begin() + first);
 }
 
@@ -64,15 +68,18 @@ class RdmaRunner : public Runner {
       capacity_.senders = std::max(capacity_.senders, settings.senders);
       capacity_.depth = std::max(capacity_.depth, settings.depth);
     }
+    const std::span local = std::span(ends_.names).subspan(ends_.first_local());
     for (size_t i = 0; i < stations_.size(); ++i) {
-      Equip(stations_[i], ends_.names[ends_.first_local() + i], capacity_.senders);
+      Equip(stations_[i], local[i], local[0], capacity_.senders);
     }
   }
 
-  // A stress round has two owners in turn, so that a pair's single round tests both directions.
+  // The seed picks the owner. A case's first stress round has two in turn, so that even a single
+  // round tests both directions of a pair.
   Result Run(const Round& round) override {
     const size_t owner = (round.seed >> 32 ^ round.seed) % ends_.size();
-    if (ends_.size() == 1 || round.mode != ATOMBURN_STRESS) return RunWithOwner(owner, round);
+    if (ends_.size() == 1 || round.mode != ATOMBURN_STRESS || both_ways_.contains(round.case_index))
+      return RunWithOwner(owner, round);
 
     Round half = round;
     half.seconds /= 2;
@@ -80,6 +87,7 @@ class RdmaRunner : public Runner {
     if (first.status != ATOMBURN_PASSED) return first;
     half.seed = ledger::Derive(round.seed, 0);
     Result both = RunWithOwner((owner + 1) % ends_.size(), half);
+    if (both.status == ATOMBURN_PASSED) both_ways_.insert(round.case_index);
     both.operations += first.operations;
     both.attempted += first.attempted;
     both.effective += first.effective;
@@ -155,6 +163,7 @@ class RdmaRunner : public Runner {
   }
 
   std::vector<Settings> cases_;
+  std::set<size_t> both_ways_;  // The cases that have passed with two owners.
   Ends ends_;
   std::vector<Station> stations_;
   Capacity capacity_;  // Enough for every case, so that none has to connect anew.
