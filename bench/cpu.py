@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 
-from bench.harness import Bench, Json, Row, typical
+from bench.harness import Bench, Json, Row, each_typical, typical
 
 PATTERNS = ["same", "adjacent", "scattered", "wide"]
 UNIT = "M/s"
@@ -52,8 +52,7 @@ def stress_ng(seconds: float) -> float:
 def measure(bench: Bench) -> Iterator[Row]:
     for pattern in PATTERNS:
         matrix = {"op": "add", "type": "u32", "pattern": pattern}
-        for rows in zip(*(whole_run(bench, matrix) for _ in range(REPEATS)), strict=True):
-            yield typical(rows)
+        yield from each_typical(whole_run(bench, matrix) for _ in range(REPEATS))
 
     for case in bench.run(FIRST_SOCKET, 0.001)["cases"]:
         yield typical(brief_run(bench, case["matrix"]) for _ in range(BRIEF_REPEATS))

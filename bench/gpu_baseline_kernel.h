@@ -13,7 +13,11 @@ using Bits = A::Bits;
 LEDGER_INLINE Bits Operand(const BaselineParameters& p, ledger::U32 step, ledger::U32 thread) {
   if constexpr (A::kCounts) return Bits(p.limit);
   if constexpr (A::kCompares) {
-    return ledger::BitCast<Bits>(A::Value(int((step + thread) * 0x9e3779b1U)));
+    // A loop stores only where its operand wins, so that must be as often as with random ones.
+    const ledger::U32 number = A::kWidth == 64 || A::kFloat
+                                   ? ledger::U32(ledger::Mix(step, ledger::U64(thread) << 32))
+                                   : (step + thread) * 0x9e3779b1U;
+    return ledger::BitCast<Bits>(A::Value(int(number)));
   }
   if constexpr (A::kFloat) return ledger::BitCast<Bits>(A::Value(thread % 2 == 0 ? 1 : -1));
   return step + thread;

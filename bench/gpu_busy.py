@@ -3,22 +3,24 @@
 import shutil
 import statistics
 import subprocess
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from bench.gpu import first_gpu
-from bench.harness import PROGRAM, TREE, Bench, CannotRunHere, Row, output_of
+from bench.harness import TREE, Bench, CannotRunHere, Row
+from bench.served import serving
 
 BURN_IN = TREE / "share/atomburn/burn-in.yaml"
 
 
-def busy_share(name: str, gpu: str, seconds: float, *run: object) -> Iterator[Row]:
+def busy_share(name: str, gpu: str, stress: Callable[[], object]) -> Iterator[Row]:
     """The driver's own figure."""
     query = ["--query-gpu=utilization.gpu", "--format=csv,noheader,nounits", "-lms", "100"]
     watch = ["nvidia-smi", "-i", gpu.removeprefix("gpu:"), *query]
-    output_of(PROGRAM, "run", *run, "--duration", "1ms")  # This fills the cache of kernels.
     with subprocess.Popen(watch, stdout=subprocess.PIPE) as watcher:
         try:
-            output_of(PROGRAM, "run", *run, "--duration", f"{seconds:.0f}s")
+            stress()
         finally:
             watcher.terminate()
         samples = [int(line) / 100 for line in watcher.communicate()[0].split()]
@@ -30,12 +32,20 @@ def busy_share(name: str, gpu: str, seconds: float, *run: object) -> Iterator[Ro
         yield Row(f"busy, {name}", "share", statistics.mean(inside), "always busy", 1, note)
 
 
+def serve_burn_in(bench: Bench) -> None:
+    """By default, long enough for one turn of every workload."""
+    with serving(BURN_IN, bench.folder / "state", "--skip", "memory=managed") as daemon:
+        time.sleep(75 * bench.seconds)
+        if daemon.total("violations_total") or daemon.total("incidents_total"):
+            raise RuntimeError(f"{BURN_IN} did not run cleanly:\n{daemon.scrape()}")
+
+
 def measure(bench: Bench) -> Iterator[Row]:
     if not shutil.which("nvidia-smi"):
         raise CannotRunHere("there is no nvidia-smi")
     workload = first_gpu()
     gpu = workload["parts"][-1]
-    yield from busy_share("a new case each round", gpu, 1.5 * bench.seconds, bench.config(workload))
-    # A short run would give the hourly workloads as much time as the others.
-    hourly = ["--skip", "workload=gpu-fixed,gpu-host-memory", "--skip", "memory=managed"]
-    yield from busy_share("burn-in.yaml", gpu, 18 * bench.seconds, BURN_IN, *hourly)
+    bench.run(workload, 0.001)  # This fills the cache of kernels.
+    changing = partial(bench.run, workload, 1.5 * bench.seconds)
+    yield from busy_share("a new case each round", gpu, changing)
+    yield from busy_share("serving burn-in.yaml", gpu, partial(serve_burn_in, bench))

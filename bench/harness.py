@@ -43,6 +43,11 @@ def typical(turns: Iterable[Row]) -> Row:
     return rows[len(rows) // 2]
 
 
+def each_typical(turns: Iterable[Iterable[Row]]) -> list[Row]:
+    """For turns that each give the same rows."""
+    return [typical(rows) for rows in zip(*turns, strict=True)]
+
+
 @dataclass
 class Bench:
     folder: Path

@@ -3,17 +3,16 @@
 import importlib
 import json
 import os
-import statistics
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.harness import PROGRAM, Bench, CannotRunHere, Json, Row, output_of, parts_here
+from bench.harness import PROGRAM, Bench, CannotRunHere, Json, Row, output_of, parts_here, typical
 
-# An emulator's rates swing widely, so the two sides take turns and the medians are compared.
-TURNS = 3
+TURNS = 7
+DEFAULTS_TURNS = 3  # Those ratios are far from 1.
 UCX_TESTS = {"add": "fadd", "exchange": "swap", "cas": "cswap"}
 VERBS_TESTS = {"add": "FETCH_AND_ADD", "cas": "CMP_AND_SWAP"}
 # What one sender does at the default depth.
@@ -21,13 +20,20 @@ SAME_BATCHING = "--tx-depth=64 --post_list=16 --cq-mod=16"
 
 
 def compare(
-    name: str, product: Callable[[], Json], peer: str, baseline: Callable[[], float]
+    name: str,
+    product: Callable[[], Json],
+    peer: str,
+    baseline: Callable[[], float],
+    turns: int = TURNS,
 ) -> Row:
-    turns = [(product(), baseline()) for _ in range(TURNS)]
-    ours = statistics.median(case["operations"] / case["seconds"] for case, _ in turns)
-    theirs = statistics.median(rate for _, rate in turns)
-    contended = statistics.median(case["contended"] for case, _ in turns)
-    return Row(name, "operations/s", ours, peer, theirs, f"contended {contended:.2f}")
+    def turn() -> Row:
+        case = product()
+        rate = case["operations"] / case["seconds"]
+        return Row(
+            name, "operations/s", rate, peer, baseline(), f"contended {case['contended']:.2f}"
+        )
+
+    return typical(turn() for _ in range(turns))
 
 
 def on_shared_memory(bench: Bench) -> Iterator[Row]:
@@ -53,7 +59,7 @@ def on_shared_memory(bench: Bench) -> Iterator[Row]:
 
 
 def in_guest(bench: Bench, guest: Any) -> Iterator[Row]:
-    seconds = max(2, round(bench.seconds / TURNS))
+    seconds = max(2, round(0.4 * bench.seconds))
 
     def product(owner: str, matrix: Json) -> Json:
         parts = sorted({"nic:rxe0/1", f"nic:{owner}/1"})
@@ -81,6 +87,7 @@ def in_guest(bench: Bench, guest: Any) -> Iterator[Row]:
                 partial(product, owner, matrix | keys),
                 f"ib_atomic_bw {options}".strip(),
                 partial(baseline, owner, op, options),
+                TURNS if keys else DEFAULTS_TURNS,
             )
 
 

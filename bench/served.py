@@ -59,11 +59,11 @@ class Served:
 
 
 @contextmanager
-def serving(config: Path, state: Path) -> Iterator[Served]:
+def serving(config: Path, state: Path, *filters: str) -> Iterator[Served]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    flags = ["--listen", f"127.0.0.1:{port}", "--state-dir", str(state)]
+    flags = ["--listen", f"127.0.0.1:{port}", "--state-dir", str(state), *filters]
     with subprocess.Popen([PROGRAM, "serve", config, *flags], stderr=subprocess.DEVNULL) as process:
         try:
             served = Served(process, port)

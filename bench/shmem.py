@@ -1,24 +1,17 @@
 """The shmem plugin beside the same work unchecked, and beside a plain copy."""
 
 import json
-import statistics
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
-from bench.harness import TREE, Bench, Json, Row, output_of, parts_here
+from bench.harness import TREE, Bench, Json, Row, each_typical, output_of, parts_here, typical
 
 MIB = 1 << 20
 COPIES = ("put", "get")
 WAYS_TO_WRITE = ("memset", "cached", "streamed")
-# Rates swing with where a machine's cores lie, so the sides take turns and medians are compared.
-TURNS = 3
+TURNS = 7
+GPU_TURNS = 3  # Its rates are steady.
 
 Rates = dict[str, float]
-
-
-def medians(turn: Callable[[], Rates]) -> Rates:
-    turns = [turn() for _ in range(TURNS)]
-    return {name: statistics.median(rates[name] for rates in turns) for name in turns[0]}
 
 
 def product(bench: Bench, parts: list[str], seconds: float, matrix: Json) -> Json:
@@ -50,8 +43,7 @@ def copy_rows(name: str, size: int, rate: float, baselines: Rates) -> Iterator[R
 
 
 def host_copies(bench: Bench, seconds: float, size: int) -> Iterator[Row]:
-    matrix = {"heap": "host", "bytes": size}
-    rates = medians(partial(copy_turn, bench, parts_here("cpu")[:1], seconds, matrix))
+    rates = copy_turn(bench, parts_here("cpu")[:1], seconds, {"heap": "host", "bytes": size})
     best = max(WAYS_TO_WRITE, key=lambda way: rates[way])
     baselines = {f"plain hand-off ({best})": rates[best]}
     if size >= MIB:
@@ -61,15 +53,12 @@ def host_copies(bench: Bench, seconds: float, size: int) -> Iterator[Row]:
 
 
 def host_atomics(bench: Bench, seconds: float, test: str) -> Row:
-    def turn() -> Rates:
-        matrix = {"test": test, "heap": "host", "op": "add", "type": "u64", "pattern": "same"}
-        case = product(bench, parts_here("cpu")[:1], seconds, matrix)
-        ours = {"checked": case["operations"] / case["seconds"], "contended": case["contended"]}
-        return ours | in_two_ranks("atomics", 0, seconds / 2)
-
-    rates = medians(turn)
-    note = f"contended {rates['contended']:.2f}"
-    return Row(f"host {test}", "M/s", rates["checked"] / 1e6, "unchecked", rates[test] / 1e6, note)
+    matrix = {"test": test, "heap": "host", "op": "add", "type": "u64", "pattern": "same"}
+    case = product(bench, parts_here("cpu")[:1], seconds, matrix)
+    checked = case["operations"] / case["seconds"]
+    unchecked = in_two_ranks("atomics", 0, seconds / 2)[test]
+    note = f"contended {case['contended']:.2f}"
+    return Row(f"host {test}", "M/s", checked / 1e6, "unchecked", unchecked / 1e6, note)
 
 
 def gpu_copies(bench: Bench, seconds: float, size: int) -> Iterator[Row]:
@@ -80,19 +69,24 @@ def gpu_copies(bench: Bench, seconds: float, size: int) -> Iterator[Row]:
 
     gpus = parts_here("gpu")[:2]
     matrix = {"heap": "gpu", "group": "grid", "threads": 1024, "bytes": size}
-    rates = medians(partial(copy_turn, bench, gpus, seconds, matrix))
-    plain = {"plain hand-off": rates["plain"]}
-    for test in COPIES:
-        yield from copy_rows(f"gpu {test} on {len(gpus)}", size, rates[test], plain | copy)
+
+    def turn() -> Iterator[Row]:
+        rates = copy_turn(bench, gpus, seconds, matrix)
+        plain = {"plain hand-off": rates["plain"]}
+        for test in COPIES:
+            yield from copy_rows(f"gpu {test} on {len(gpus)}", size, rates[test], plain | copy)
+
+    yield from each_typical(turn() for _ in range(GPU_TURNS))
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     seconds = bench.seconds / 5
     for size in (128, 65536, 4 * MIB, 48 * MIB, 256 * MIB):
         # Mapping a large heap's pages counts against atomburn, while the baseline warms up first.
-        yield from host_copies(bench, seconds * (3 if size > 4 * MIB else 1), size)
+        each = seconds * (2 if size > 4 * MIB else 0.5)
+        yield from each_typical(host_copies(bench, each, size) for _ in range(TURNS))
     for test in ("atomics", "rma"):
-        yield host_atomics(bench, seconds / 2, test)
+        yield typical(host_atomics(bench, seconds / 2, test) for _ in range(TURNS))
     if parts_here("gpu"):
         for size in (4 * MIB, 512 * MIB, 8192 * MIB):
             yield from gpu_copies(bench, seconds / 2, size)
