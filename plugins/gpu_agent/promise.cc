@@ -42,7 +42,7 @@ std::string NvidiaObjection(const Question& q) {
 enum class Beyond { kNothing, kAtomicWithinGpu, kAtomic, kUnknown };
 
 Beyond BehaviourOf(const Facts& gpu) {
-  const std::string name = gpu.architecture.substr(0, gpu.architecture.find(':'));
+  const std::string name = gpu.base_architecture();
   if (name == "gfx942" && gpu.integrated) return Beyond::kAtomic;
   const auto in_series = [&](const char* series) {
     return name.size() == 7 && name.starts_with(series);

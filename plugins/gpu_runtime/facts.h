@@ -35,7 +35,11 @@ struct Facts {
   bool exclusive;            // Only one process at a time may use it.
   bool managed, concurrent_managed;
   Link host;
-  bool fine = true;  // It can make its own memory fine-grained.
+  bool fine = true;          // It can make its own memory fine-grained.
+  bool time_sliced = false;  // Each process has all of it in turn.
+
+  // Without its features: gfx942.
+  std::string base_architecture() const { return architecture.substr(0, architecture.find(':')); }
 
   // The partitions of an AMD GPU differ only in their PCI function, and are one part.
   std::string part() const {

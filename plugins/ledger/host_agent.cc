@@ -18,9 +18,10 @@ constexpr size_t kOperationsBetweenChurns = 512;
 
 // Rests first, if it is time to.
 bool GoesOn(const HostAgent& agent, Clock::time_point until) {
+  const Rest rest = agent.rests ? RestFor(agent.terms.seed, 0, std::nano::den) : Rest{};
   Clock::time_point now;
   do now = Clock::now();
-  while (agent.rest.Covers(std::chrono::nanoseconds(now.time_since_epoch()).count()));
+  while (rest.Covers(std::chrono::nanoseconds(now.time_since_epoch()).count()));
   return now < until && (agent.entries == nullptr || agent.entries->size() < agent.max_entries);
 }
 

@@ -52,7 +52,7 @@ struct HostAgent {
   double fault_progress = 0;
   std::vector<Entry>* entries = nullptr;  // For a witness round.
   size_t max_entries = 0;
-  Rest rest;  // In nanoseconds.
+  bool rests = false;  // As device 0: see Rest.
 
   static Clock::time_point After(double seconds) {
     const std::chrono::duration<double> wait(seconds);

@@ -59,7 +59,7 @@ Sender::Outcome RunAgent(const Contest& contest, const ledger::Terms& terms, siz
                               .fault_progress = planting.progress,
                               .entries = entries,
                               .max_entries = max_entries,
-                              .rest = ledger::RestFor(round.seed, 0, 1e9)}
+                              .rests = true}
                 .Run()};
   }
   return Sender{.channel = fabric.channel(owner, member),

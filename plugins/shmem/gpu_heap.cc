@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <filesystem>
 
 #include "plugins/gpu_agent/team.h"
 #include "plugins/shmem/host_team.h"
@@ -23,16 +22,6 @@ constexpr size_t kLeastEntries = size_t{1} << 17;
 size_t InLargePages(size_t bytes) {
   constexpr size_t kLargePage = size_t{2} << 20;
   return (bytes + kLargePage - 1) / kLargePage * kLargePage;
-}
-
-// NVIDIA's driver gives each process the whole GPU in turn, unless it finds MPS's daemon here.
-bool IsTimeSliced(const gpu::Facts& facts) {
-  const char* named = std::getenv("CUDA_MPS_PIPE_DIRECTORY");
-  const std::filesystem::path pipes = named != nullptr ? named : "/tmp/nvidia-mps";
-  std::error_code absent;
-  return facts.vendor == gpu::Vendor::kNvidia &&
-         std::filesystem::directory_iterator(pipes, absent) ==
-             std::filesystem::directory_iterator();
 }
 
 struct Interval {
@@ -175,7 +164,7 @@ gpu::Source HandOffSource() {
 
 // Blocks wait for each other and for other ranks, so all that share the units must fit at once.
 U32 GridBlocks(const gpu::Facts& facts, size_t sharers) {
-  return IsTimeSliced(facts) ? facts.units : std::max<U32>(facts.units / sharers, 1);
+  return facts.time_sliced ? facts.units : std::max<U32>(facts.units / sharers, 1);
 }
 
 size_t RoomForEach(const Group& group, const std::vector<gpu::Device*>& devices) {

@@ -175,7 +175,7 @@ bool NeedsHdpFlush(const gpu::Route& route) {
   if (route.gpu->vendor != gpu::Vendor::kAmd || route.link == nullptr || route.link->fabric) {
     return false;
   }
-  const std::string name = route.gpu->architecture.substr(0, route.gpu->architecture.find(':'));
+  const std::string name = route.gpu->base_architecture();
   return name != "gfx90a" && name != "gfx942" && name != "gfx950";
 }
 

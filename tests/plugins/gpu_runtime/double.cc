@@ -6,6 +6,7 @@
 //   GPU_DOUBLE_FLAW    `torn`, `unsigned` or `outrun` (emulated.h), `full` for no memory, or
 //                      `serial` for kernels that never run side by side
 //   GPU_DOUBLE_FLAWED  the one GPU that has the flaw, from 0; otherwise all have
+//   GPU_DOUBLE_MPS     1 for processes that share a GPU side by side
 //   GPU_DOUBLE_LOG     a file that gets a line for each launch and each peer access enabled
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -207,7 +208,8 @@ class EmulatedDevice : public Device {
                .ticks_per_second = 1e9,
                .managed = true,
                .concurrent_managed = true,
-               .host = LinkOf(true)},
+               .host = LinkOf(true),
+               .time_sliced = Setting("GPU_DOUBLE_MPS") != "1"},
         compiler_(compiler) {
     const std::string own = std::to_string(ordinal);
     if (Setting("GPU_DOUBLE_FLAWED", own.c_str()) == own) flaw_ = Setting("GPU_DOUBLE_FLAW");

@@ -123,11 +123,8 @@ def test_gpus_pass_alone_and_as_a_pair(atomburn, gpus):
 
 @pytest.mark.parametrize(("mps", "grids"), [(False, {"2x3"}), (True, {"1x3"})])
 def test_ranks_share_out_a_gpu_only_under_mps(atomburn, gpus, monkeypatch, tmp_path, mps, grids):
-    pipes, log = tmp_path / "pipes", tmp_path / "launches"
-    pipes.mkdir()
-    if mps:
-        (pipes / "control").touch()
-    monkeypatch.setenv("CUDA_MPS_PIPE_DIRECTORY", str(pipes))
+    log = tmp_path / "launches"
+    monkeypatch.setenv("GPU_DOUBLE_MPS", str(int(mps)))
     monkeypatch.setenv("GPU_DOUBLE_LOG", str(log))
     matrix = {"test": "put", "heap": "gpu", "group": "grid", "threads": 3, "bytes": 128}
     passed(atomburn.run(atomburn.config(shmem(matrix, parts=GPUS[:1]))))
