@@ -2,6 +2,7 @@
 #ifndef PLUGINS_LEDGER_HOST_PACK_H_
 #define PLUGINS_LEDGER_HOST_PACK_H_
 
+#include <algorithm>
 #include <type_traits>
 
 #include "plugins/ledger/account.h"
@@ -11,7 +12,7 @@ namespace atomburn::ledger {
 
 // `Words` is a vector of A's words, or just one.
 template <class A, class Words>
-class alignas(sizeof(Words)) Pack {
+class alignas(std::max(sizeof(Words), alignof(U64))) Pack {
  public:
   using Atomic = ledger::Atomic<A::kOp, typename A::Value, Words>;
   static constexpr int kLanes = Atomic::Lanes::kCount;

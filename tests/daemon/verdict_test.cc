@@ -55,6 +55,28 @@ TEST(Verdict, ALinkThatWasTestedAndWentMissingCounts) {
   EXPECT_THAT(Judge(sim.state).reasons, ElementsAre(HasSubstr("link:gpu:0+gpu:2 was tested")));
 }
 
+TEST(Verdict, AKeptCensusIsWhatAFreshCountWouldGive) {
+  Simulation sim(kPairs, {.parts = 3});
+  const auto run_and_compare = [&] {
+    for (int step = 0; step < 40; ++step) {
+      State fresh = sim.state;
+      for (auto& [site, record] : fresh.sites) record.last_census.reset();
+      const Judgement kept = Judge(sim.state), counted = Judge(fresh);
+      ASSERT_EQ(kept.workloads, counted.workloads) << step;
+      ASSERT_EQ(kept.reasons, counted.reasons) << step;
+      sim.Run(10);
+    }
+  };
+  run_and_compare();
+  Break(sim, "gpu:1");
+  run_and_compare();
+  Ask(sim, {"clear", "gpu:1"});
+  run_and_compare();
+  sim.machine.broken_link = "link:gpu:0+gpu:2";
+  sim.Restart();
+  run_and_compare();
+}
+
 TEST(Verdict, AFailureLastsUntilClearWhichKeepsHistoryAndRestartsOnlyThatPart) {
   Simulation sim(kAlone, {.parts = 2});
   Break(sim, "gpu:1");
