@@ -64,8 +64,10 @@ def in_guest(bench: Bench, guest: Any) -> Iterator[Row]:
     def product(owner: str, matrix: Json) -> Json:
         parts = sorted({"nic:rxe0/1", f"nic:{owner}/1"})
         config = bench.config({"plugin": "rdma", "parts": parts, "matrix": matrix})
-        # Each port of a pair spends half of its time alone.
-        command = [PROGRAM, "run", config, "--duration", f"{seconds * len(parts)}s", "--json", "-"]
+        # Each port of a pair spends half of its time alone. Longer than the peer's run, which
+        # leaves out its start, while here the emulator's first pass over the code counts.
+        duration = f"{round(2.5 * seconds) * len(parts)}s"
+        command = [PROGRAM, "run", config, "--duration", duration, "--json", "-"]
         cases: list[Json] = json.loads(guest.run(command).stdout)["cases"]
         return next(case for case in cases if case["parts"] == parts)
 
