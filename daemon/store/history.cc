@@ -14,12 +14,6 @@ CaseRecord& TouchCase(State& state, const Site& site, const std::string& matrix)
   return state.sites[site].TouchCase(Symbol(matrix));
 }
 
-void Worsen(CaseRecord& record, Outcome outcome, const std::string& reason) {
-  if (outcome <= record.outcome) return;
-  record.outcome = outcome;
-  record.reason = Symbol(reason);
-}
-
 Outcome OutcomeOf(Trouble trouble) {
   if (trouble == Trouble::kViolation) return Outcome::kViolation;
   if (trouble == Trouble::kCrash) return Outcome::kCrash;
@@ -110,7 +104,7 @@ void RecordRounds(State& state, const Site& site, const std::string& matrix, con
 size_t RecordFinding(State& state, Finding finding, double now) {
   CaseRecord& record = TouchCase(state, finding.site, finding.matrix);
   const bool violated_before = record.outcome == Outcome::kViolation;
-  Worsen(record, OutcomeOf(finding.trouble), finding.message);
+  record.Worsen(OutcomeOf(finding.trouble), finding.message);
   if (Index(finding.trouble) < kIncidentKinds) {
     ++Touch(state.workloads, finding.site.workload).incidents.at(Index(finding.trouble));
     for (const std::string& part : finding.culprits) ++Touch(state.parts, part).incidents;
@@ -139,7 +133,7 @@ bool RecordUnsupported(State& state, const Site& site, const std::string& matrix
   CaseRecord& record = TouchCase(state, site, matrix);
   record.retry = false;
   if (!HasLostRoute(state.sites.at(site), record)) {
-    Worsen(record, Outcome::kUnsupported, reason);
+    record.Worsen(Outcome::kUnsupported, reason);
     return false;
   }
   RecordFinding(state,

@@ -25,6 +25,12 @@ Strings Site::Labels() const {
   return labels;
 }
 
+void CaseRecord::Worsen(Outcome now, const std::string& why) {
+  if (now <= outcome) return;
+  outcome = now;
+  reason = Symbol(why);
+}
+
 const Census& SiteRecord::TakeCensus() const {
   if (last_census) return *last_census;
   Census& census = last_census.emplace();
@@ -45,22 +51,16 @@ CaseRecord& SiteRecord::TouchCase(Symbol matrix) {
   return cases[matrix];
 }
 
-// The commonest change by far, so it keeps the census.
+// The commonest change by far, so it keeps the census where it can.
 const CaseRecord& SiteRecord::AddRounds(Symbol matrix, const Totals& totals) {
-  std::optional<Census> census = last_census;
+  const std::optional<Census> census = last_census;
   CaseRecord& each = TouchCase(matrix);
+  if (each.Supported()) last_census = census;
   each.totals += totals;
   worked = true;
-  if (totals.rounds > totals.violations && each.outcome < Outcome::kPass) {
-    if (!each.Supported()) census.reset();
-    if (census) {
-      --census->coverage[Index(each.outcome)];
-      ++census->coverage[Index(Outcome::kPass)];
-    }
-    each.outcome = Outcome::kPass;
-    each.reason = {};
-  }
-  last_census = census;
+  if (last_census) --last_census->coverage[Index(each.outcome)];
+  if (totals.rounds > totals.violations) each.Worsen(Outcome::kPass, {});
+  if (last_census) ++last_census->coverage[Index(each.outcome)];
   return each;
 }
 

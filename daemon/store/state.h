@@ -70,6 +70,8 @@ struct CaseRecord {
     return (runnable && outcome == Outcome::kUnreached) || (retry && Unanswered());
   }
   bool Playable() const { return Supported() || Awaited(); }
+  // Keeps the worst outcome, and the first reason for it.
+  void Worsen(Outcome now, const std::string& why);
 };
 
 using Cases = std::map<Symbol, CaseRecord>;  // By matrix.
