@@ -37,6 +37,17 @@ struct HostMemory {
     return old;
   }
 
+  // Asks for the word's line. An atomic waits for the one before it and this does not, so in a loop
+  // over words several lines travel at once.
+  LEDGER_INLINE void Claim() const {
+#ifdef __x86_64__
+    // Without -mprfchw, GCC would ask only to read, and the line would have to be asked for twice.
+    asm volatile("prefetchw %0" : : "m"(*address));
+#else
+    __builtin_prefetch(address, /*rw=*/1);
+#endif
+  }
+
   LEDGER_INLINE Bits Load() const { return Word().load(kOrder); }
   LEDGER_INLINE Bits Exchange(Bits value) const { return Word().exchange(value, kOrder); }
   void Spoil() const { *guard ^= 1; }

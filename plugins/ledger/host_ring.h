@@ -1,5 +1,6 @@
 // The loop of a CPU thread on several words. It visits each once in a lap, so that lines travel
-// between cores side by side, and checks one pack of words in the shadow of the next one's atomics.
+// between cores side by side. In the shadow of one pack's atomics it draws for the next and checks
+// the last.
 #ifndef PLUGINS_LEDGER_HOST_RING_H_
 #define PLUGINS_LEDGER_HOST_RING_H_
 
@@ -58,21 +59,28 @@ class Ring {
     const Route route = route_;
     Pack* const packs = packs_.data();
     const size_t count = route.words / kLanes;
-    const auto start = [&](size_t at, Visit& visit) __attribute__((always_inline)) {
-      Prefetch(packs[at + kPacksAhead]);
-      visit.operands = packs[at].account.Draw(odd).operand;
-      Aim(visit, odd, packs[at].account.seen());
-      Issue(route, at, odd, visit);
+    const bool dense = std::abs(route.stride) == sizeof(Word);
+    Visit visits[4];  // Three are in use at a time.
+    const auto visit = [&](size_t at) -> Visit& { return visits[at % std::size(visits)]; };
+    const auto draw = [&](size_t at) __attribute__((always_inline)) {
+      if (dense) Prefetch(packs[at + kPacksAhead]);
+      visit(at).operands = packs[at].account.Draw(odd).operand;
+      Aim(visit(at), odd, packs[at].account.seen());
     };
-    Visit visits[2];
-    Visit *now = &visits[0], *before = &visits[1];
-    start(0, *now);
+    const auto issue = [&](size_t at) __attribute__((always_inline)) {
+      if (!dense) return IssueApart(route, at, odd, visit(at));
+      MemoryOf(route, at, 0).Claim();
+      IssueTogether(route, at, odd, visit(at));
+    };
+    draw(0);
+    draw(1);
+    issue(0);
     for (size_t at = 1; at < count; ++at) {
-      std::swap(now, before);
-      start(at, *now);
-      Settle(packs[at - 1], at - 1, odd, *before);
+      if (at + 1 < count) draw(at + 1);
+      issue(at);
+      Settle(packs[at - 1], at - 1, odd, visit(at - 1));
     }
-    Settle(packs[count - 1], count - 1, odd, *now);
+    Settle(packs[count - 1], count - 1, odd, visit(count - 1));
   }
 
   // Here there is no shadow to work in, and a pause between laps would only let the line go.
@@ -86,7 +94,7 @@ class Ring {
     }
     for (size_t i = 0; i < std::size(visits); ++i) {
       Aim(visits[i], i < kCount, i < kCount ? packs[i].account.seen() : Left(visits[i - kCount]));
-      Issue(route, i % kCount, i < kCount, visits[i]);
+      IssueTogether(route, i % kCount, i < kCount, visits[i]);
     }
     for (size_t i = 0; i < std::size(visits); ++i) {
       Settle(packs[i % kCount], i % kCount, i < kCount, visits[i]);
@@ -105,21 +113,29 @@ class Ring {
     return Many::Apply(visit.replies, {visit.operands, visit.expected});
   }
 
-  LEDGER_INLINE static void Issue(const Route& route, size_t at, bool odd, Visit& visit) {
-    const auto issue = [&](int lane) __attribute__((always_inline)) {
-      Request<Word> request = Account<A>::RequestFor(Pack::Of(visit.operands, lane), odd);
-      if constexpr (A::kOp == Op::kCas) request.expected = Pack::Of(visit.expected, lane);
-      const HostMemory<A> memory{route.Address(at * kLanes + lane)};
-      Pack::Of(visit.replies, lane) = memory.Issue(request);
-    };
-    if (std::abs(route.stride) == sizeof(Word)) {
-      LEDGER_UNROLL
-      for (int lane = 0; lane < kLanes; ++lane) issue(lane);
-    } else {
-      // A CPU fetches the next lines ahead only when one instruction walks them.
+  LEDGER_INLINE static void IssueTogether(const Route& route, size_t at, bool odd, Visit& visit) {
+    LEDGER_UNROLL
+    for (int lane = 0; lane < kLanes; ++lane) Issue(MemoryOf(route, at, lane), odd, visit, lane);
+  }
+
+  // A line for each word. A CPU fetches the next ones ahead only when one instruction walks them.
+  LEDGER_INLINE static void IssueApart(const Route& route, size_t at, bool odd, Visit& visit) {
 #pragma GCC unroll 1
-      for (int lane = 0; lane < kLanes; ++lane) issue(lane);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const HostMemory<A> memory = MemoryOf(route, at, lane);
+      memory.Claim();
+      Issue(memory, odd, visit, lane);
     }
+  }
+
+  LEDGER_INLINE static HostMemory<A> MemoryOf(const Route& route, size_t at, int lane) {
+    return {route.Address(at * kLanes + lane)};
+  }
+
+  LEDGER_INLINE static void Issue(const HostMemory<A>& memory, bool odd, Visit& visit, int lane) {
+    Request<Word> request = Account<A>::RequestFor(Pack::Of(visit.operands, lane), odd);
+    if constexpr (A::kOp == Op::kCas) request.expected = Pack::Of(visit.expected, lane);
+    Pack::Of(visit.replies, lane) = memory.Issue(request);
   }
 
   LEDGER_INLINE void Settle(Pack& pack, size_t at, bool odd, const Visit& visit) const {
