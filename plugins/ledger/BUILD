@@ -38,6 +38,7 @@ cc_library(
         "host_agent.h",
         "host_lanes.h",
         "host_memory.h",
+        "host_pace.h",
         "host_pack.h",
         "host_ring.h",
     ],

@@ -112,6 +112,8 @@ class Account {
 
   // What the word held after this agent's last settled operation.
   LEDGER_INLINE constexpr Bits seen() const { return seen_; }
+  // How many replies were not what it had seen.
+  LEDGER_INLINE constexpr auto surprises() const { return surprises_; }
 
   LEDGER_INLINE constexpr Tally Close(const Terms& terms) const {
     const U32 refreshes = A::kSettles ? (operations_ + beat_) / kCycle : 0;

@@ -1,6 +1,7 @@
 #include "plugins/ledger/host_agent.h"
 
 #include "plugins/ledger/faults.h"
+#include "plugins/ledger/host_pace.h"
 #include "plugins/ledger/host_ring.h"
 
 namespace atomburn::ledger {
@@ -10,20 +11,9 @@ using Clock = HostAgent::Clock;
 
 constexpr size_t kScatteredWords = 256;
 constexpr size_t kWideWords = 1024;
-// On one word. Longer batches run faster only because they contend less.
-constexpr int kBatch = 32;
 constexpr size_t kOperationsBetweenClocks = 2048;
 // Plain traffic moves a cache line twice, and should not crowd out the atomics.
 constexpr size_t kOperationsBetweenChurns = 512;
-
-// Rests first, if it is time to.
-bool GoesOn(const HostAgent& agent, Clock::time_point until) {
-  const Rest rest = agent.rests ? RestFor(agent.terms.seed, 0, std::nano::den) : Rest{};
-  Clock::time_point now;
-  do now = Clock::now();
-  while (rest.Covers(std::chrono::nanoseconds(now.time_since_epoch()).count()));
-  return now < until && (agent.entries == nullptr || agent.entries->size() < agent.max_entries);
-}
 
 template <class A>
 class Shift {
@@ -31,7 +21,8 @@ class Shift {
   explicit Shift(const HostAgent& agent)
       : agent_(agent),
         route_(agent.region, agent.layout, agent.agent),
-        recorder_{agent.entries, agent.agent} {
+        recorder_{agent.entries, agent.agent},
+        rest_(agent.rests ? RestFor(agent.terms.seed, 0, std::nano::den) : Rest{}) {
     accounts_.reserve(route_.words);
     for (U32 word = 0; word < route_.words; ++word) {
       accounts_.emplace_back(agent.terms, word, agent.agent);
@@ -72,11 +63,21 @@ class Shift {
   }
 
   template <class Sink>
-  [[gnu::noinline]] void OnOneWord(Clock::time_point until, const Sink sink) {
+  void OnOneWord(Clock::time_point until, const Sink sink) {
+    Pace pace;
+    Repeat(until, Pace::kStretch, [&] {
+      const U32 before = accounts_[0].surprises();
+      pace.wants_short() ? Stretch<Pace::kShortBatch<A>>(sink) : Stretch<Pace::kLongBatch>(sink);
+      pace.Note(accounts_[0].surprises() - before);
+    });
+  }
+
+  template <int kBatch, class Sink>
+  [[gnu::noinline]] void Stretch(const Sink sink) {
     const HostMemory<A> memory{route_.first};
-    Account<A> account = accounts_[0];
-    Repeat(until, kBatch,
-           [&]() __attribute__((always_inline)) { Contend<kBatch>(memory, &account, sink); });
+    Account<A> account = accounts_[0];  // A copy can stay in registers.
+    for (U32 done = 0; done < Pace::kStretch; done += kBatch)
+      Contend<kBatch>(memory, &account, sink);
     accounts_[0] = account;
   }
 
@@ -103,12 +104,22 @@ class Shift {
           bad_neighbours_ += Churn(agent_.region + agent_.churn_offset, guard);
         }
       }
-    } while (GoesOn(agent_, until));
+    } while (GoesOn(until));
+  }
+
+  // Rests first, if it is time to.
+  bool GoesOn(Clock::time_point until) const {
+    Clock::time_point now;
+    do now = Clock::now();
+    while (rest_.Covers(std::chrono::nanoseconds(now.time_since_epoch()).count()));
+    const bool full = agent_.entries != nullptr && agent_.entries->size() >= agent_.max_entries;
+    return now < until && !full;
   }
 
   const HostAgent& agent_;
   const Route route_;
   const Recorder recorder_;
+  const Rest rest_;
   std::vector<Account<A>> accounts_;
   U64 bad_neighbours_ = 0;
 };

@@ -8,6 +8,11 @@ cc_library(
 )
 
 unit_test(
+    name = "host_pace_test",
+    deps = ["//plugins/ledger:host_agent"],
+)
+
+unit_test(
     name = "host_ring_test",
     copts = ["-Wno-psabi"],
     deps = [
