@@ -69,6 +69,16 @@ struct PacedMemory : DeviceMemory<A, kScope, Unsigned> {
   }
 };
 
+// Warps queue for a word and so keep in step. Without a few steps' lead on each other they would
+// all refresh it at once, and then all find it settled.
+template <class BackEnd>
+LEDGER_INLINE void Stagger(BackEnd& memory, ledger::Account<A>& account, U32 steps) {
+  for (U32 step = 0; step < steps; ++step) {
+    const auto request = account.Draw(false);
+    account.Settle(request, memory.Issue(request));
+  }
+}
+
 // `words` points to word `first_word`, on the chip or in the region. kPlain: no churn or rest.
 template <class Unsigned, bool kPlain>
 LEDGER_INLINE ledger::Tally Work(const ContendParameters& p, U8* words, U32 first_word, U32 lane,
@@ -110,6 +120,7 @@ LEDGER_INLINE ledger::Tally Work(const ContendParameters& p, U8* words, U32 firs
     }
     contend(notebook, [&] { return Now() < deadline && !notebook.Full(); });
   } else {
+    if constexpr (A::kSettles) Stagger(memory, account, thread / warpSize % ledger::kCycle);
     ledger::Forget forget;
     contend(forget, [&] { return Now() < deadline; });
   }
