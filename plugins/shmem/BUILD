@@ -29,6 +29,7 @@ cc_library(
         "host_team.h",
         "payload.h",
         "sabotage.h",
+        "store_choice.h",
     ],
     # At -O2, GCC leaves loops of unknown length unvectorised.
     copts = ["-O3"],

@@ -7,39 +7,13 @@
 
 #include "plugins/ledger/host_agent.h"
 #include "plugins/shmem/host_team.h"
+#include "plugins/shmem/store_choice.h"
 
 namespace atomburn::shmem {
 namespace {
 
 constexpr size_t kWideWords = 1024;
 constexpr size_t kSmallestPage = 4096;
-
-// Which stores are faster depends on the size and on whether the cores share a cache, by a factor
-// of three either way. Both need testing, so the slower ones still get a brief round now and then.
-class StoreChoice {
- public:
-  // May shorten the round. All ranks do so in the same ones.
-  Stores Next(U64& nanoseconds) {
-    constexpr U64 kSlowerOnceIn = 16;
-    constexpr U64 kBrief = 10'000'000;
-    const bool faster = rates_[1] > rates_[0];
-    // The second round is the first for the other kind.
-    const bool other = rounds_ % kSlowerOnceIn == 1;
-    if (other || rounds_ == 0) nanoseconds = std::min(nanoseconds, kBrief);
-    ++rounds_;
-    streamed_ = faster != other;
-    return streamed_ ? Stores::kStreamed : Stores::kCached;
-  }
-  void Record(double rate) {
-    double& mean = rates_[streamed_];
-    mean = mean == 0 ? rate : (mean + rate) / 2;
-  }
-
- private:
-  double rates_[2] = {};
-  U64 rounds_ = 0;
-  bool streamed_ = false;
-};
 
 class HostHeap : public Heap {
  public:

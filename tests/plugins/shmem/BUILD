@@ -30,6 +30,12 @@ unit_test(
     deps = ["//plugins/shmem:arenas"],
 )
 
+unit_test(
+    name = "store_choice_test",
+    tags = ["no_tsan"],  # As handoff_test.
+    deps = ["//plugins/shmem:handoff"],
+)
+
 product_test(
     name = "shmem_test",
     data = ["//tests/plugins/gpu_runtime:double.so"],
