@@ -64,7 +64,7 @@ class Shift {
 
   template <class Sink>
   void OnOneWord(Clock::time_point until, const Sink sink) {
-    Pace pace;
+    Pace pace(agent_.agent);
     Repeat(until, Pace::kStretch, [&] {
       const U32 before = accounts_[0].surprises();
       pace.wants_short() ? Stretch<Pace::kShortBatch<A>>(sink) : Stretch<Pace::kLongBatch>(sink);

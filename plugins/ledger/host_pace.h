@@ -19,8 +19,13 @@ class Pace {
   static constexpr int kLongBatch = 64;
   static constexpr U32 kStretch = 512;  // Operations between two choices.
 
+  // A third agent fills the pauses of two, so only the first two ever pay for short batches.
+  explicit Pace(U32 agent) : in_crowd_(agent >= 2) {}
+
   // Soon after a busy stretch, since a rival may only have been interrupted; then seldom.
-  bool wants_short() const { return calm_ % kSeldom == 0 || std::has_single_bit(calm_); }
+  bool wants_short() const {
+    return !in_crowd_ && (calm_ % kSeldom == 0 || std::has_single_bit(calm_));
+  }
 
   // How many replies of the last stretch showed that a rival came between.
   void Note(U32 contended) { calm_ = contended > kStretch / 5 ? 0 : calm_ + 1; }
@@ -28,6 +33,7 @@ class Pace {
  private:
   static constexpr U32 kSeldom = 128;
 
+  bool in_crowd_;
   U32 calm_ = 0;  // Stretches in a row.
 };
 

@@ -21,10 +21,7 @@ template <class A, class Words>
 class Ring {
  public:
   Ring(const Route& route, std::span<Account<A>> accounts, const Recorder& recorder = {})
-      : route_(route),
-        accounts_(accounts),
-        recorder_(recorder),
-        packs_(route.words / kLanes + kPacksAhead) {
+      : route_(route), accounts_(accounts), recorder_(recorder), packs_(route.words / kLanes + 1) {
     for (size_t stop = 0; stop < route_.words; ++stop) {
       packs_[stop / kLanes].Adopt(stop % kLanes, accounts_[route_.Word(stop)]);
     }
@@ -48,7 +45,6 @@ class Ring {
   using Many = Pack::Atomic;
   using Word = A::Bits;
   static constexpr int kLanes = Pack::kLanes;
-  static constexpr size_t kPacksAhead = 2;
 
   // One operation on each word of a pack.
   struct alignas(sizeof(Words)) Visit {
@@ -63,7 +59,6 @@ class Ring {
     Visit visits[4];  // Three are in use at a time.
     const auto visit = [&](size_t at) -> Visit& { return visits[at % std::size(visits)]; };
     const auto draw = [&](size_t at) __attribute__((always_inline)) {
-      if (dense) Prefetch(packs[at + kPacksAhead]);
       visit(at).operands = packs[at].account.Draw(odd).operand;
       Aim(visit(at), odd, packs[at].account.seen());
     };
@@ -76,7 +71,7 @@ class Ring {
     draw(1);
     issue(0);
     for (size_t at = 1; at < count; ++at) {
-      if (at + 1 < count) draw(at + 1);
+      draw(at + 1);
       issue(at);
       Settle(packs[at - 1], at - 1, odd, visit(at - 1));
     }
@@ -145,19 +140,10 @@ class Ring {
     if constexpr (kLanes == 1) recorder_.For(route_.Word(at))(visit.replies, left);
   }
 
-  // The accounts of a long ring do not fit the nearest cache, and an atomic waits for their stores.
-  LEDGER_INLINE static void Prefetch(const Pack& pack) {
-    constexpr size_t kLineBytes = 64;
-#pragma GCC unroll 8
-    for (size_t at = 0; at < sizeof pack; at += kLineBytes) {
-      __builtin_prefetch(reinterpret_cast<const U8*>(&pack) + at);
-    }
-  }
-
   Route route_;
   std::span<Account<A>> accounts_;
   Recorder recorder_;
-  std::vector<Pack> packs_;  // With spares at the end, which are only prefetched.
+  std::vector<Pack> packs_;  // With a spare at the end, for the draw that runs ahead.
 };
 
 }  // namespace atomburn::ledger

@@ -17,23 +17,28 @@ int CountShort(Pace& pace, int stretches, double when_short, double when_long) {
 }
 
 TEST(Pace, StaysShortWhileThatKeepsTheLineMoving) {
-  Pace pace;
+  Pace pace(/*agent=*/1);
   EXPECT_EQ(CountShort(pace, 1000, 0.3, 0.04), 1000);
 }
 
+TEST(Pace, IsLongForAThirdAgent) {
+  Pace pace(/*agent=*/2);
+  EXPECT_EQ(CountShort(pace, 1000, 0.4, 0.3), 0);
+}
+
 TEST(Pace, IsMostlyLongWhereTheLineStaysAnyway) {
-  Pace pace;
+  Pace pace(/*agent=*/1);
   EXPECT_LT(CountShort(pace, 10000, 0.12, 0.05), 100);
 }
 
 TEST(Pace, FindsContentionThatLongBatchesHide) {
-  Pace pace;
+  Pace pace(/*agent=*/1);
   CountShort(pace, 10000, 0.12, 0.05);
   EXPECT_GT(CountShort(pace, 1000, 0.6, 0.04), 850);
 }
 
 TEST(Pace, RecoversSoonWhenARivalWasInterrupted) {
-  Pace pace;
+  Pace pace(/*agent=*/1);
   CountShort(pace, 5, 0, 0);
   EXPECT_GT(CountShort(pace, 100, 0.6, 0.04), 94);
 }
