@@ -34,8 +34,8 @@ LEDGER_INLINE Scan ScanIn(const U64* words, U64 first, U64 last, Payload payload
     Vector wrong[kVectors], any{};
 #pragma GCC unroll 16
     for (U64 i = 0; i < kVectors; ++i, counter += kLanes * Payload::kStep) {
-      Vector seen;
-      std::memcpy(&seen, words + first + i * kLanes, sizeof seen);
+      // Volatile keeps the reads in order, for the CPU's prefetcher.
+      const Vector seen = *reinterpret_cast<const volatile Vector*>(words + first + i * kLanes);
       any |= wrong[i] = seen ^ counter ^ payload.key;
     }
     U64 bits = 0;

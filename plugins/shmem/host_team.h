@@ -42,7 +42,7 @@ struct Scan {
   U64 wrong_bits[kBlockWords];
 };
 
-// Reads whole blocks, up to the first wrong one.
+// Reads whole blocks, up to the first wrong one. `words + first` starts a line.
 Scan ScanBlocks(const U64* words, U64 first, U64 last, Payload payload);
 
 // Streamed stores bypass the writer's cache, where the CPU has them.

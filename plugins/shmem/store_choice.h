@@ -16,18 +16,20 @@ class StoreChoice {
   // May shorten the round. All ranks do so in the same ones.
   Stores Next(U64& nanoseconds) {
     const U64 phase = rounds_++ % kRoundsBetweenTrials;
-    const bool trial = phase == 1 || phase == 2;
-    const bool streamed = (rates_[1] > rates_[0]) != trial;
-    if (trial || rates_[streamed] == kUntried) nanoseconds = std::min(nanoseconds, kBrief);
+    trial_ = phase == 1 || phase == 2;
+    const bool streamed = (rates_[1] > rates_[0]) != trial_;
+    if (trial_ || rates_[streamed] == kUntried) nanoseconds = std::min(nanoseconds, kBrief);
     warm_ = rounds_ > 1 && streamed == streamed_;
     streamed_ = streamed;
     return streamed ? Stores::kStreamed : Stores::kCached;
   }
 
-  // Streaming empties the cache, so a first round after it says little about cached stores.
+  // Streaming empties the cache, so a first round after it says little about cached stores. A round
+  // can also be slow by chance, so the rate of the kind in use sinks only step by step.
   void Record(double rate) {
-    double& mean = rates_[streamed_];
-    if (warm_) mean = mean == kUntried ? rate : (mean + rate) / 2;
+    if (!warm_) return;
+    double& known = rates_[streamed_];
+    known = trial_ || known == kUntried ? rate : std::max(rate, 0.95 * known);
   }
 
  private:
@@ -37,7 +39,7 @@ class StoreChoice {
 
   double rates_[2] = {kUntried, kUntried};
   U64 rounds_ = 0;
-  bool streamed_ = false, warm_ = false;
+  bool streamed_ = false, trial_ = false, warm_ = false;
 };
 
 }  // namespace atomburn::shmem

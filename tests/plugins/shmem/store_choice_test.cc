@@ -39,6 +39,16 @@ TEST(StoreChoice, FollowsAChangeInWhichAreFaster) {
   EXPECT_LT(StreamedShare(choice, {14, 8, 24}), 0.15);
 }
 
+TEST(StoreChoice, OutlastsASlowRound) {
+  StoreChoice choice;
+  for (int round = 0; round < 30; ++round) {
+    U64 nanoseconds = kRound;
+    const bool streams = choice.Next(nanoseconds) == Stores::kStreamed;
+    EXPECT_TRUE(streams || round < 5) << "round " << round;
+    choice.Record(round == 10 ? 10 : streams ? 36 : 30);
+  }
+}
+
 TEST(StoreChoice, ShortensTheSameRoundsWhateverTheRates) {
   StoreChoice one, other;
   for (int round = 0; round < 100; ++round) {
