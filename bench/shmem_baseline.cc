@@ -54,10 +54,16 @@ SHMEM_WIDEST_VECTORS void StoreLoop(U64* words, U64 count, U64 value) {
 }
 
 SHMEM_WIDEST_VECTORS U64 LoadLoop(const U64* words, U64 count) {
-  U64 sum = 0;
-#pragma GCC unroll 4
-  for (U64 i = 0; i < count; ++i) sum |= words[i];
-  return sum;
+  U64 sums[kLineWords] = {};
+  for (; count >= kBlockWords; count -= kBlockWords, words += kBlockWords) {
+    FetchAhead(words, count);
+#pragma GCC unroll 1  // So that GCC vectorises this loop, and not the outer one.
+    for (U64 i = 0; i < kLineWords; ++i) {
+      sums[i] |= words[i] | words[i + 8] | words[i + 16] | words[i + 24];
+    }
+  }
+  for (U64 i = 0; i < count; ++i) sums[0] |= words[i];
+  return std::reduce(sums, sums + kLineWords, U64{0}, std::bit_or());
 }
 
 // Which way of writing is faster depends on the size and the CPU.

@@ -22,6 +22,18 @@ SHMEM_WIDEST_VECTORS void GenerateWide(U64* words, U64 first, U64 last, Payload 
 
 using Pair [[gnu::vector_size(16)]] = U64;
 
+bool IsZero(const Pair& bits) { return (bits[0] | bits[1]) == 0; }
+
+#ifdef __x86_64__
+__attribute__((target("avx512f"))) bool IsZero(const __v8du& bits) {
+  return _mm512_test_epi64_mask(__m512i(bits), __m512i(bits)) == 0;
+}
+
+__attribute__((target("avx2"))) bool IsZero(const __v4du& bits) {
+  return _mm256_testz_si256(__m256i(bits), __m256i(bits)) != 0;
+}
+#endif
+
 template <class Vector>
 LEDGER_INLINE Scan ScanIn(const U64* words, U64 first, U64 last, Payload payload) {
   constexpr int kLanes = sizeof(Vector) / sizeof(U64);
@@ -31,6 +43,7 @@ LEDGER_INLINE Scan ScanIn(const U64* words, U64 first, U64 last, Payload payload
     counter[lane] = payload.Word(first + lane) ^ payload.key;
   Scan scan;
   for (; last - first >= kBlockWords; first += kBlockWords) {
+    FetchAhead(words + first, last - first);
     Vector wrong[kVectors], any{};
 #pragma GCC unroll 16
     for (U64 i = 0; i < kVectors; ++i, counter += kLanes * Payload::kStep) {
@@ -38,9 +51,7 @@ LEDGER_INLINE Scan ScanIn(const U64* words, U64 first, U64 last, Payload payload
       const Vector seen = *reinterpret_cast<const volatile Vector*>(words + first + i * kLanes);
       any |= wrong[i] = seen ^ counter ^ payload.key;
     }
-    U64 bits = 0;
-    for (int lane = 0; lane < kLanes; ++lane) bits |= any[lane];
-    if (bits == 0) [[likely]]
+    if (IsZero(any)) [[likely]]
       continue;
 #pragma GCC unroll 16
     for (U64 i = 0; i < kVectors; ++i) {

@@ -36,6 +36,14 @@ LEDGER_INLINE void StoreCached(U64* words, U64 count, auto next) {
 // As many words as a CPU's registers hold. Evidence must come from the very read that was wrong.
 inline constexpr U64 kBlockWords = 32;
 
+// Asks for a later block, if the `count` words from here on have one. A loop that checks has fewer
+// reads in flight than memory can serve.
+LEDGER_INLINE void FetchAhead(const U64* words, U64 count) {
+  constexpr U64 kAhead = 512;
+  if (count < kAhead + kBlockWords) return;
+  for (U64 i = 0; i < kBlockWords; i += kLineWords) __builtin_prefetch(words + kAhead + i);
+}
+
 struct Scan {
   U64 end;     // Of the right blocks.
   bool found;  // A wrong block, which begins there.
