@@ -47,7 +47,8 @@ class CpuRunner : public Runner {
  public:
   explicit CpuRunner(const Job& job) : cases_(job.cases), cpus_(CpusOf(FindSockets(), job.parts)) {
     // Memory lies on the socket that touches it first.
-    Crew(1, cpus_).Run([&](size_t) { arena_.resize(kArenaLines); });
+    const Pinned pinned(cpus_.at(0));
+    arena_.resize(kArenaLines);
   }
 
   Result Run(const Round& round) override {

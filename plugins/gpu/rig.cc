@@ -1,9 +1,9 @@
 #include "plugins/gpu/rig.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "plugins/gpu/setup.h"
-#include "plugins/topology/crew.h"
 #include "plugins/topology/topology.h"
 
 namespace atomburn::gpu {
@@ -46,9 +46,10 @@ Region Rig::Place(Device& owner, MemoryKind kind, size_t bytes, uint64_t seed, b
   Arena& arena = arenas_[{&owner, kind, roam}];
   if (arena.memory == nullptr) {
     arena.bytes = roam ? RoamingBytes(owner) : kArenaBytes;
-    const auto allocate = [&](size_t) { arena.memory = owner.Allocate(kind, arena.bytes); };
     // Host memory lies on the socket that asks for it.
-    IsHostMemory(kind) ? Crew(1, cpus_).Run(allocate) : allocate(0);
+    std::optional<Pinned> pinned;
+    if (IsHostMemory(kind)) pinned.emplace(cpus_.at(0));
+    arena.memory = owner.Allocate(kind, arena.bytes);
   }
   const size_t places = (arena.bytes - bytes) / kAlignment;
   return {arena.memory.get(), ledger::Derive(seed, places) % places * kAlignment, kind};

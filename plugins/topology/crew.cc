@@ -6,11 +6,21 @@
 
 namespace atomburn {
 
-Crew::Crew(size_t members, const std::vector<int>& cpus) {
+Crew::Crew(size_t members, const std::vector<int>& cpus) : first_cpu_(cpus.at(0)) {
   for (size_t member = 0; member < members; ++member) {
     threads_.emplace_back([this, member](const std::stop_token& stop) { Serve(stop, member); });
   }
-  Run([&](size_t member) { PinThisThread(cpus.at(member % cpus.size())); });
+  Start([&](size_t member) { PinThisThread(cpus[member % cpus.size()]); });
+  Wait();
+}
+
+void Crew::Run(Task task) {
+  if (size() == 1) {
+    const Pinned pinned(first_cpu_);
+    return task(0);
+  }
+  Start(std::move(task));
+  Wait();
 }
 
 void Crew::Start(Task task) {

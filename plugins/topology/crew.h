@@ -26,14 +26,13 @@ class Crew {
   // Throws what a member threw.
   void Wait();
 
-  void Run(Task task) {
-    Start(std::move(task));
-    Wait();
-  }
+  // Starts and waits. The caller stands in for a lone member, which saves waking it.
+  void Run(Task task);
 
  private:
   void Serve(const std::stop_token& stop, size_t member);
 
+  int first_cpu_;
   std::mutex mutex_;
   std::condition_variable_any started_;
   std::condition_variable finished_;

@@ -102,4 +102,11 @@ void PinThisThread(int cpu) {
   Check(sched_setaffinity(0, bytes, set.data()), fmt::format("pinning a thread to CPU {}", cpu));
 }
 
+Pinned::Pinned(int cpu) {
+  Check(sched_getaffinity(0, sizeof before_, before_), "sched_getaffinity");
+  PinThisThread(cpu);
+}
+
+Pinned::~Pinned() { sched_setaffinity(0, sizeof before_, before_); }
+
 }  // namespace atomburn

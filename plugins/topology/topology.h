@@ -2,6 +2,8 @@
 #ifndef PLUGINS_TOPOLOGY_TOPOLOGY_H_
 #define PLUGINS_TOPOLOGY_TOPOLOGY_H_
 
+#include <sched.h>
+
 #include <string>
 #include <vector>
 
@@ -24,6 +26,18 @@ std::vector<int> CpusOf(const std::vector<Socket>& sockets, const std::vector<st
 const Socket& SocketNear(const std::vector<Socket>& sockets, const std::string& pci_bus_id);
 
 void PinThisThread(int cpu);
+
+// Holds this thread on one CPU for a while, and then gives it back those that it had.
+class Pinned {
+ public:
+  explicit Pinned(int cpu);
+  Pinned(const Pinned&) = delete;
+  Pinned& operator=(const Pinned&) = delete;
+  ~Pinned();
+
+ private:
+  cpu_set_t before_[8]{};  // Linux has at most 8,192 CPUs.
+};
 
 }  // namespace atomburn
 

@@ -25,6 +25,24 @@ TEST(Crew, RunsEachMemberOnItsCpu) {
   EXPECT_THAT(seen, ElementsAre(cpus[0], cpus[1 % cpus.size()], cpus[2 % cpus.size()]));
 }
 
+TEST(Crew, TheCallerStandsInForALoneMemberAndGetsItsCpusBack) {
+  const auto allowed = [] {
+    cpu_set_t set[8];
+    sched_getaffinity(0, sizeof set, set);
+    return CPU_COUNT_S(sizeof set, set);
+  };
+  const int before = allowed();
+  const int cpu = FindSockets().front().cpus.back();
+  const auto task = [&, caller = std::this_thread::get_id()](size_t) {
+    EXPECT_EQ(std::this_thread::get_id(), caller);
+    EXPECT_EQ(sched_getcpu(), cpu);
+    EXPECT_EQ(allowed(), 1);
+    throw std::range_error("failed");
+  };
+  EXPECT_THROW(Crew(1, {cpu}).Run(task), std::range_error);
+  EXPECT_EQ(allowed(), before);
+}
+
 TEST(Crew, HandsOnAFailureAndKeepsWorking) {
   Crew crew(2, FindSockets().front().cpus);
   EXPECT_THROW(crew.Run([](size_t) { throw std::range_error("failed"); }), std::range_error);
