@@ -9,6 +9,7 @@ MIB = 1 << 20
 COPIES = ("put", "get")
 WAYS_TO_WRITE = ("memset", "cached", "streamed")
 TURNS = 7
+LARGE_TURNS = 15  # In a virtual machine, the rate of memory changes from one process to the next.
 GPU_TURNS = 3  # Its rates are steady.
 
 Rates = dict[str, float]
@@ -83,8 +84,8 @@ def measure(bench: Bench) -> Iterator[Row]:
     seconds = bench.seconds / 5
     for size in (128, 65536, 4 * MIB, 48 * MIB, 256 * MIB):
         # Mapping a large heap's pages counts against atomburn, while the baseline warms up first.
-        each = seconds * (2 if size > 4 * MIB else 0.5)
-        yield from each_typical(host_copies(bench, each, size) for _ in range(TURNS))
+        each, turns = (2 * seconds, LARGE_TURNS) if size > 4 * MIB else (seconds / 2, TURNS)
+        yield from each_typical(host_copies(bench, each, size) for _ in range(turns))
     for test in ("atomics", "rma"):
         yield typical(host_atomics(bench, seconds / 2, test) for _ in range(TURNS))
     if parts_here("gpu"):
