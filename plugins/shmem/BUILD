@@ -61,6 +61,7 @@ cc_library(
         "//plugins/gpu_agent",
         "//plugins/gpu_runtime",
         "//plugins/ledger:host_agent",
+        "//plugins/topology",
         "//third_party:mpi",
     ],
 )

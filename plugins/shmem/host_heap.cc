@@ -8,6 +8,7 @@
 #include "plugins/ledger/host_agent.h"
 #include "plugins/shmem/host_team.h"
 #include "plugins/shmem/store_choice.h"
+#include "plugins/topology/topology.h"
 
 namespace atomburn::shmem {
 namespace {
@@ -71,14 +72,19 @@ class HostHeap : public Heap {
   Receipt RunHandOff(const Orders& orders, const Matrix& /*matrix*/) override {
     for (const Channel& channel : {orders.out, orders.in})
       MapPages(channel.words, orders.range.end);
-    StoreChoice& choice = choices_[orders.range.end - orders.range.begin];
+    const U64 bytes = orders.range.end - orders.range.begin;
+    StoreChoice& choice =
+        choices_.try_emplace(bytes, bytes * group_.size() <= cache_bytes_).first->second;
     Orders timed = orders;
-    HostTeam team(choice.Next(timed.nanoseconds));
+    timed.nanoseconds = choice.Shorten(orders.nanoseconds);
+    HostTeam team(choice.stores());
     Receipt receipt{};
     group_.Barrier();
     const U64 begin = HostTeam::Nanoseconds();
     HandOff(team, timed, &receipt).Run();
-    choice.Record(static_cast<double>(receipt.sent) / (HostTeam::Nanoseconds() - begin + 1));
+    // All go by one rank's lap, so that they choose alike.
+    const StoreChoice::Lap lap{receipt.sent, HostTeam::Nanoseconds() - begin};
+    choice.Record(group_.AllGather(std::vector{lap}).front());
     return receipt;
   }
 
@@ -93,6 +99,7 @@ class HostHeap : public Heap {
   MPI_Win window_ = MPI_WIN_NULL;
   std::vector<U8*> bases_;
   std::map<const volatile U64*, U64> mapped_;
+  size_t cache_bytes_ = Level3CacheBytes();
   std::map<U64, StoreChoice> choices_;  // By the size of the message.
 };
 

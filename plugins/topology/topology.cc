@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <memory>
 #include <system_error>
 
@@ -93,6 +94,12 @@ const Socket& SocketNear(const std::vector<Socket>& sockets, const std::string& 
     }
   }
   return sockets.front();
+}
+
+// glibc's sysconf gives the sum over a socket on AMD, and hwloc would read every CPU.
+size_t Level3CacheBytes() {
+  const std::string kibibytes = sysfs::FirstLine("/sys/devices/system/cpu/cpu0/cache/index3/size");
+  return std::strtoull(kibibytes.c_str(), nullptr, 10) << 10;
 }
 
 void PinThisThread(int cpu) {

@@ -25,6 +25,9 @@ std::vector<int> CpusOf(const std::vector<Socket>& sockets, const std::vector<st
 // The socket that a PCI device hangs on, or the first if the kernel does not say.
 const Socket& SocketNear(const std::vector<Socket>& sockets, const std::string& pci_bus_id);
 
+// Of the first CPU; 0 if it has none.
+size_t Level3CacheBytes();
+
 void PinThisThread(int cpu);
 
 // Holds this thread on one CPU for a while, and then gives it back those that it had.

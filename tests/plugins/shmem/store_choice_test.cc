@@ -5,57 +5,80 @@
 namespace atomburn::shmem {
 namespace {
 
-constexpr U64 kRound = 50'000'000;
+constexpr U64 kRound = 100'000'000;
 
-struct Rates {
+// Rates are in messages a round.
+struct Processor {
   double streamed, cached_cold, cached_warm;
+  U64 passes_to_warm = 1;
+  U64 passes = 0;
+
+  StoreChoice::Lap Play(Stores stores, U64 nanoseconds) {
+    StoreChoice::Lap lap{};
+    for (; lap.nanoseconds < nanoseconds; ++lap.messages) {
+      passes = stores == Stores::kStreamed ? 0 : passes + 1;
+      const double cached = passes > passes_to_warm ? cached_warm : cached_cold;
+      lap.nanoseconds += static_cast<U64>(kRound / (passes == 0 ? streamed : cached));
+    }
+    return lap;
+  }
 };
 
-// The share of the time in which stores are streamed.
-double StreamedShare(StoreChoice& choice, Rates rates) {
-  double streamed = 0, all = 0;
-  bool warm = false;
-  for (int round = 0; round < 320; ++round) {
-    U64 nanoseconds = kRound;
-    const bool streams = choice.Next(nanoseconds) == Stores::kStreamed;
-    choice.Record(streams ? rates.streamed : warm ? rates.cached_warm : rates.cached_cold);
-    warm = !streams;
-    all += nanoseconds;
-    if (streams) streamed += nanoseconds;
+struct Outcome {
+  double rate, streamed_share;
+};
+
+Outcome Play(StoreChoice& choice, Processor processor, int rounds) {
+  double messages = 0, streamed = 0, all = 0;
+  for (int round = 0; round < rounds; ++round) {
+    const StoreChoice::Lap lap = processor.Play(choice.stores(), choice.Shorten(kRound));
+    messages += lap.messages;
+    all += lap.nanoseconds;
+    if (choice.stores() == Stores::kStreamed) streamed += lap.nanoseconds;
+    choice.Record(lap);
   }
-  return streamed / all;
+  return {messages / all * kRound, streamed / all};
 }
 
-TEST(StoreChoice, TakesCachedStoresThatWinOnlyOnceTheCacheIsWarm) {
-  StoreChoice choice;
-  const double share = StreamedShare(choice, {14, 8, 24});
-  EXPECT_LT(share, 0.02);
-  EXPECT_GT(share, 0.01);
+TEST(StoreChoice, WaitsForACacheThatFillsSlowly) {
+  StoreChoice choice(/*messages_fit_in_cache=*/true);
+  const Processor xeon{.streamed = 16, .cached_cold = 13, .cached_warm = 25, .passes_to_warm = 25};
+  EXPECT_GT(Play(choice, xeon, 16).rate, 0.9 * xeon.cached_warm);
+  EXPECT_GT(Play(choice, xeon, 1000).rate, 0.95 * xeon.cached_warm);
+}
+
+TEST(StoreChoice, DoesNotWaitForACacheThatIsTooSmall) {
+  StoreChoice choice(/*messages_fit_in_cache=*/false);
+  EXPECT_GT(Play(choice, {4, 2, 2}, 16).rate, 0.9 * 4);
+}
+
+TEST(StoreChoice, MakesLongTrialsRare) {
+  StoreChoice choice(/*messages_fit_in_cache=*/true);
+  EXPECT_GT(Play(choice, {6, 4, 4}, 2000).rate, 0.95 * 6);
+}
+
+TEST(StoreChoice, KeepsTestingTheSlowerStores) {
+  StoreChoice cached(/*messages_fit_in_cache=*/true), streamed(/*messages_fit_in_cache=*/true);
+  Play(cached, {140, 240, 240}, 10);
+  EXPECT_GT(Play(cached, {140, 240, 240}, 320).streamed_share, 0.005);
+  Play(streamed, {240, 140, 140}, 10);
+  EXPECT_LT(Play(streamed, {240, 140, 140}, 320).streamed_share, 0.995);
 }
 
 TEST(StoreChoice, FollowsAChangeInWhichAreFaster) {
-  StoreChoice choice;
-  EXPECT_GT(StreamedShare(choice, {14, 8, 8}), 0.97);
-  EXPECT_LT(StreamedShare(choice, {14, 8, 24}), 0.15);
+  StoreChoice choice(/*messages_fit_in_cache=*/true);
+  EXPECT_GT(Play(choice, {1400, 800, 800}, 320).streamed_share, 0.97);
+  EXPECT_LT(Play(choice, {1400, 800, 2400}, 320).streamed_share, 0.15);
 }
 
-TEST(StoreChoice, OutlastsASlowRound) {
-  StoreChoice choice;
-  for (int round = 0; round < 30; ++round) {
-    U64 nanoseconds = kRound;
-    const bool streams = choice.Next(nanoseconds) == Stores::kStreamed;
-    EXPECT_TRUE(streams || round < 5) << "round " << round;
-    choice.Record(round == 10 ? 10 : streams ? 36 : 30);
-  }
-}
-
-TEST(StoreChoice, ShortensTheSameRoundsWhateverTheRates) {
-  StoreChoice one, other;
-  for (int round = 0; round < 100; ++round) {
-    U64 first = kRound, second = kRound;
-    one.Record(one.Next(first) == Stores::kStreamed ? 2 : 1);
-    other.Record(other.Next(second) == Stores::kStreamed ? 1 : 2);
-    EXPECT_EQ(first, second) << "round " << round;
+TEST(StoreChoice, OutlastsASlowRoundInATrialOrAfterIt) {
+  for (const int slow : {0, 1, 10}) {
+    StoreChoice choice(/*messages_fit_in_cache=*/false);
+    for (int round = 0; round < 30; ++round) {
+      const bool streams = choice.stores() == Stores::kStreamed;
+      EXPECT_TRUE(streams || round < 4) << "round " << round << " after " << slow;
+      choice.Record({round == slow ? 10U : streams ? 36U : 30U, kRound});
+    }
   }
 }
 

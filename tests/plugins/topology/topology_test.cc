@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <hwloc.h>
 #include <sched.h>
 
 #include "plugins/topology/crew.h"
@@ -16,6 +17,15 @@ TEST(Topology, TakesCpusFromEachNamedSocketInTurn) {
       {{"cpu:0"}, {0, 1}}, {{"cpu:1"}, {2, 3}}, {{"cpu:2"}, {4, 5, 6}}};
   EXPECT_THAT(CpusOf(sockets, {"gpu:0", "cpu:2", "a/cpu:0"}), ElementsAre(4, 0, 5, 1, 6));
   EXPECT_THROW(CpusOf(sockets, {"cpu:9"}), std::runtime_error);
+}
+
+TEST(Topology, AgreesWithHwlocOnTheLevel3Cache) {
+  hwloc_topology_t topology = nullptr;
+  ASSERT_EQ(hwloc_topology_init(&topology), 0);
+  ASSERT_EQ(hwloc_topology_load(topology), 0);
+  const hwloc_obj* cache = hwloc_get_obj_by_type(topology, HWLOC_OBJ_L3CACHE, 0);
+  EXPECT_EQ(Level3CacheBytes(), cache != nullptr ? cache->attr->cache.size : 0);
+  hwloc_topology_destroy(topology);
 }
 
 TEST(Crew, RunsEachMemberOnItsCpu) {
