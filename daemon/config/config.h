@@ -48,6 +48,7 @@ struct Inject {
 
 // The only "host" of a workload that says `hosts: slurm` outside an allocation.
 inline constexpr char kNoAllocation[] = "slurm";
+inline constexpr char kAllocationVariable[] = "SLURM_JOB_NODELIST";
 
 using Axes = std::map<std::string, Strings>;
 

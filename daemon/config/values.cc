@@ -199,13 +199,7 @@ const Strings& ExpectKeys() {
   return keys;
 }
 
-Strings ParseHosts(const std::string& text) {
-  std::string list = Lower(Trim(text));
-  if (list == "slurm") {
-    const char* allocation = std::getenv("SLURM_JOB_NODELIST");
-    if (allocation == nullptr) return {kNoAllocation};
-    list = Lower(allocation);
-  }
+Strings ExpandHostList(std::string list) {
   int depth = 0;
   for (char& letter : list) {
     depth += (letter == '[') - (letter == ']');
@@ -216,6 +210,17 @@ Strings ParseHosts(const std::string& text) {
     if (pattern.size() > 64 * 1024) Reject(pattern, "is too long for a range of hosts");
     ExpandHosts(pattern, hosts);
   }
+  return hosts;
+}
+
+Strings ParseHosts(const std::string& text) {
+  std::string list = Lower(Trim(text));
+  if (list == "slurm") {
+    const char* allocation = std::getenv(kAllocationVariable);
+    if (allocation == nullptr) return {kNoAllocation};
+    list = Lower(allocation);
+  }
+  Strings hosts = ExpandHostList(list);
   std::set<std::string> seen;
   for (const std::string& host : hosts) {
     if (!seen.insert(host).second) Reject(host, "is named twice");

@@ -23,6 +23,8 @@ std::string ParsePart(const std::string& text);
 std::string ParseChoice(const std::string& text, const Strings& choices, const std::string& what);
 // a,node[01-03,7], or `slurm` for the hosts of the current allocation.
 Strings ParseHosts(const std::string& text);
+// The same for any list, with no check of the whole and in the letter case that it has.
+Strings ExpandHostList(std::string list);
 // As the plugin gets it: a word in lower case, or a plain number.
 std::string ParseMatrixValue(const std::string& text, const KeyInfo& key);
 

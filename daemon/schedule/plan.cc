@@ -4,6 +4,7 @@
 
 #include "daemon/base/names.h"
 #include "daemon/base/system.h"
+#include "daemon/config/allocation.h"
 
 namespace atomburn {
 namespace {
@@ -135,8 +136,9 @@ void Planner::AddRack(const Workload& workload) {
     return;
   }
   if (!seats_.contains(workload.name)) return;
+  const Strings hosts = InSlurmsOrder(workload.hosts);
   std::vector<Rack::Seats> seats;
-  for (const std::string& host : workload.hosts) {
+  for (const std::string& host : hosts) {
     seats.push_back(std::move(seats_[workload.name][host]));
     const bool seen = plan_.surveyed.contains({CanonicalHost(host), workload.plugin});
     if (seats.back().empty() && seen && !workload.optional && filter_.Parts().empty()) {
@@ -145,7 +147,7 @@ void Planner::AddRack(const Workload& workload) {
     }
   }
   plan_.racks.emplace(workload.name,
-                      Rack(workload.name, workload.hosts, std::move(seats), !filter_.has_site()));
+                      Rack(workload.name, hosts, std::move(seats), !filter_.has_site()));
 }
 
 void Planner::CheckNamedParts() {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "daemon/base/names.h"
+#include "daemon/config/allocation.h"
 
 namespace atomburn {
 namespace {
@@ -17,8 +18,8 @@ Command Launcher(const Order& order) {
     return {{Installed("lib/atomburn/libexec/mpiexec.gforker"), "-n", ranks},
             {"MPIEXEC_STDOUTBUF=line", "MPIEXEC_STDERRBUF=line"}};
   }
-  return {{Installed("lib/atomburn/libexec/mpiexec.hydra"), "-hosts", Join(order.hosts, ","),
-           "-ppn", "1", "-n", ranks, "-wdir", "/"},
+  return {{Installed("lib/atomburn/libexec/mpiexec.hydra"), "-hosts",
+           Join(InSlurmsSpelling(order.hosts), ","), "-ppn", "1", "-n", ranks, "-wdir", "/"},
           // Several job steps share each node.
           {"SLURM_OVERLAP=1"}};
 }

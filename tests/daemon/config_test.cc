@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "daemon/config/allocation.h"
 #include "daemon/config/values.h"
 #include "tests/daemon/simulation.h"
 
@@ -116,6 +117,13 @@ TEST(Values, AreReadExactly) {
   EXPECT_EQ(ParseAddress("[::1]:80"), (Address{"::1", 80}));
   EXPECT_EQ(ParseWindow("00:00-24:00").SecondsLeft(86399), 1);
   EXPECT_THAT(ParseHosts("r[1-2]n[9-10], x"), ElementsAre("r1n9", "r1n10", "r2n9", "r2n10", "x"));
+}
+
+TEST(Values, OfHostsGoBackToSlurmInItsOwnLetterCase) {
+  setenv("SLURM_JOB_NODELIST", "GPU-A[1-2]", /*overwrite=*/1);
+  EXPECT_THAT(ParseHosts("slurm"), ElementsAre("gpu-a1", "gpu-a2"));
+  EXPECT_THAT(InSlurmsSpelling({"gpu-a2", "other"}), ElementsAre("GPU-A2", "other"));
+  unsetenv("SLURM_JOB_NODELIST");
 }
 
 TEST(Values, AreRefusedIfUnclear) {

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <ctime>
+#include <set>
 
 #include "daemon/verdict/requests.h"
 #include "tests/daemon/simulation.h"
@@ -197,6 +198,17 @@ TEST_F(Schedule, EveryPairOfHostsMeetsManyAtOnceAndThenAllTogether) {
     EXPECT_EQ(sim.turns.back().job.site.hosts.size(), hosts);
     EXPECT_EQ(sim.turns[hosts / 2 * 2 - 1].began.steady, sim.turns[0].began.steady);
   }
+}
+
+TEST_F(Schedule, HostsGetTheRanksThatSlurmGivesThem) {
+  setenv("SLURM_JOB_NODELIST", "n[8-11]", /*overwrite=*/1);
+  Simulation sim(One("hosts: [n10, n8, n9]"), {}, true);
+  unsetenv("SLURM_JOB_NODELIST");
+  sim.Run(kHour);
+  std::set<Strings> met;
+  for (const auto& turn : sim.turns) met.insert(turn.job.order.hosts);
+  const std::set<Strings> in_order{{"n8", "n9"}, {"n8", "n10"}, {"n9", "n10"}, {"n8", "n9", "n10"}};
+  EXPECT_EQ(met, in_order);
 }
 
 TEST_F(Schedule, ARackIsNoPassUntilAllHaveMetHoweverShortTheDuration) {
