@@ -22,10 +22,12 @@ constexpr int kMostFinalReads = 64;
 }  // namespace
 
 Child::Child(Order order, Listener listener)
-    : order_(std::move(order)),
-      listener_(std::move(listener)),
-      last_heard_(order_.ranks),
-      deadline_(SteadySeconds() + order_.timeout + kStartUp) {
+    : order_(std::move(order)), listener_(std::move(listener)), last_heard_(order_.ranks) {}
+
+void Child::Launch() {
+  phase_ = kWorking;
+  launched_ = last_news_ = SteadySeconds();
+  deadline_ = launched_ + order_.timeout + kStartUp;
   try {
     process_.emplace(CommandFor(order_));
   } catch (const std::system_error& error) {
@@ -42,6 +44,16 @@ void Child::Stop(double grace) {
 
 bool Child::IsSilent() const {
   return phase_ == kWorking && SteadySeconds() - last_news_ > kSilence;
+}
+
+Strings Child::PendingLogins() const {
+  Strings hosts;
+  // A host that is dead must not hold up its partners for a whole timeout.
+  if (phase_ != kWorking || SteadySeconds() - launched_ > kStartUp) return hosts;
+  for (size_t rank = 0; rank < order_.hosts.size(); ++rank) {
+    if (last_heard_[rank] == 0) hosts.push_back(order_.hosts[rank]);
+  }
+  return hosts;
 }
 
 void Child::GiveUp() {
@@ -171,6 +183,7 @@ void Child::End() {
 }
 
 void Child::Tend(bool readable, bool may_have_exited) {
+  if (is_waiting()) return;
   if (process_) {
     if (readable) ReadSome();
     if (const auto how = may_have_exited ? process_->Reap() : std::nullopt) NoteExit(*how);

@@ -33,8 +33,10 @@ struct Listener {
 
 class Child {
  public:
+  // It waits until Launch, and its time runs from then.
   Child(Order order, Listener listener);
 
+  void Launch();
   // Ends it with no incident: SIGTERM now, and SIGKILL after `grace` seconds.
   void Stop(double grace);
   // Kills it, and makes no more calls.
@@ -43,11 +45,15 @@ class Child {
   void GiveUp();
   // Whether it has been quiet for so long that it may be hung.
   bool IsSilent() const;
+  // The hosts at which its launcher may still be logging in.
+  Strings PendingLogins() const;
 
   void AddDescriptors(std::vector<pollfd>& descriptors);
   // Reads what it wrote, notes its exit, and acts on its deadlines.
   void Tend(bool readable, bool may_have_exited);
 
+  const Strings& hosts() const { return order_.hosts; }
+  bool is_waiting() const { return phase_ == kWaiting && !settled_; }
   bool is_survey() const { return order_.task <= Order::kDescribe; }
   bool ended() const { return ended_; }
   bool gone() const { return gone_; }
@@ -69,9 +75,8 @@ class Child {
   std::string output_, errors_;  // Unfinished lines.
   Ending ending_;
   std::vector<double> last_heard_;  // By rank.
-  double last_news_ = SteadySeconds();
-  double deadline_;
-  enum { kWorking, kTerminated, kKilled } phase_ = kWorking;
+  double launched_ = 0, last_news_ = 0, deadline_ = 0;
+  enum { kWaiting, kWorking, kTerminated, kKilled } phase_ = kWaiting;
   bool settled_ = false;  // How it ends is decided.
   bool ended_ = false, gone_ = false;
 };

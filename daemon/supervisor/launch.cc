@@ -50,4 +50,8 @@ std::optional<uint32_t> DeadRankIn(std::string_view line, const Order& order) {
   return std::nullopt;
 }
 
+bool IsLaunchersTrace(std::string_view line) {
+  return line.starts_with("[mpiexec@") || line.starts_with("[proxy:");
+}
+
 }  // namespace atomburn

@@ -4,11 +4,14 @@
 #include <sys/signalfd.h>
 
 #include <csignal>
+#include <map>
 
 namespace atomburn {
 namespace {
 
 constexpr int kGatherMilliseconds = 100;
+// By default, sshd drops connections at random once ten are logging in.
+constexpr int kLoginsAtOnce = 8;
 
 }  // namespace
 
@@ -31,10 +34,27 @@ Pool::Pool() {
 }
 
 std::shared_ptr<Child> Pool::Start(Order order, Listener listener) {
-  return children_.emplace_back(std::make_shared<Child>(std::move(order), std::move(listener)));
+  auto child = std::make_shared<Child>(std::move(order), std::move(listener));
+  if (child->hosts().empty()) child->Launch();
+  return children_.emplace_back(std::move(child));
+}
+
+void Pool::LaunchWaiting() {
+  if (stop_requested_ || std::ranges::none_of(children_, &Child::is_waiting)) return;
+  std::map<std::string, int> logins;
+  for (const auto& child : children_) {
+    for (const std::string& host : child->PendingLogins()) ++logins[host];
+  }
+  const auto has_room = [&](const std::string& host) { return logins[host] < kLoginsAtOnce; };
+  for (const auto& child : children_) {
+    if (!child->is_waiting() || !std::ranges::all_of(child->hosts(), has_room)) continue;
+    child->Launch();
+    for (const std::string& host : child->hosts()) ++logins[host];
+  }
 }
 
 void Pool::Poll(double seconds) {
+  LaunchWaiting();
   std::vector<pollfd> descriptors = {{signals_.get(), POLLIN}};
   for (const auto& child : children_) child->AddDescriptors(descriptors);
   int milliseconds = std::max(1, static_cast<int>(seconds * 1000));

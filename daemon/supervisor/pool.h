@@ -14,6 +14,7 @@ class Pool {
   // Takes over SIGTERM, SIGINT, SIGHUP and SIGCHLD, so it must exist before any other thread.
   Pool();
 
+  // One with hosts is launched by a later Poll, when they have room for another login.
   std::shared_ptr<Child> Start(Order order, Listener listener);
 
   // Waits for news for at most `seconds`, and calls the listeners.
@@ -24,6 +25,8 @@ class Pool {
   bool TakeHangUp() { return std::exchange(hang_up_, false); }
 
  private:
+  void LaunchWaiting();
+
   Descriptor signals_;
   std::list<std::shared_ptr<Child>> children_;
   bool stop_requested_ = false, hang_up_ = false;

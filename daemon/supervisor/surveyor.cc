@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "daemon/base/names.h"
+#include "daemon/supervisor/launch.h"
 
 namespace atomburn {
 namespace {
@@ -53,7 +54,8 @@ Errand Describe(Planner& planner, const std::string& host,
 }  // namespace
 
 std::string Summary(const Ending& ending) {
-  const Strings lines = Split(ending.log, '\n');
+  Strings lines = Split(ending.log, '\n');
+  while (lines.size() > 1 && IsLaunchersTrace(lines.back())) lines.pop_back();
   return lines.empty() ? ending.message : fmt::format("{} ({:.300})", ending.message, lines.back());
 }
 

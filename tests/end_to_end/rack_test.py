@@ -36,6 +36,15 @@ def test_every_pair_of_four_hosts_passes_and_then_all_together(rack):
     assert met == {*itertools.combinations(parts, 2), tuple(parts)}
 
 
+def test_a_host_that_ssh_cannot_reach_is_named_in_the_words_of_ssh(atomburn, rack):
+    rack.hosts[2:] = ["192.0.2.99"]
+    config = atomburn.config({"plugin": "shmem", "matrix": RMA})
+    run = start(rack, "run", config, "--duration", "1s")
+    summary = run.communicate()[0].decode()
+    assert run.returncode == 3
+    assert "ssh: no route to 192.0.2.99" in summary
+
+
 @pytest.mark.parametrize(("harm", "kind"), [("kill", "crash"), ("cut", "hang")])
 def test_a_lost_rank_or_host_is_named_and_the_other_pair_goes_on(atomburn, rack, harm, kind):
     shared_memory = set(Path("/dev/shm").iterdir())

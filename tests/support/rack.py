@@ -10,6 +10,7 @@ SSH = """#!/bin/sh
 while [ "${1#-}" != "$1" ]; do shift; done
 host=$1
 shift
+[ -e "$(dirname "$0")/$host" ] || { echo "ssh: no route to $host" >&2; exit 255; }
 # A session of its own, so that only the network connects it with the caller.
 exec </dev/null >/dev/null 2>&1
 exec nsenter -t "$(cat "$(dirname "$0")/$host")" -n -u setsid -w sh -c "$*"
