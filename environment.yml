@@ -3,7 +3,7 @@ dependencies:
   # Build. Bazel 7 is the last to build offline from a WORKSPACE file.
   - bazel=7.7.1
   - openjdk=21
-  - gxx=14
+  - gxx=16
   - binutils=2.46
   - sysroot_linux-64=2.28
   - patchelf=0.19
@@ -28,9 +28,8 @@ dependencies:
   - cuda-cudart-dev
   - cuda-crt-dev_linux-64
   # Tests and linters
-  - gtest=1.17.0
-  - gmock=1.17.0
-  - python=3.12
+  - gtest=1.18
+  - python=3.14
   - pytest=9
   - jsonschema=4
   - pyyaml=6
