@@ -53,7 +53,7 @@ bool IsOwnAddress(const std::string& host) {
     freeifaddrs(first);
     return found;
   }();
-  return Contains(addresses, host);
+  return std::ranges::contains(addresses, host);
 }
 
 bool IsLoopback(const std::string& host) {

@@ -80,7 +80,8 @@ std::string Printable(std::string_view text) {
 
 std::string ShellQuote(const std::string& word) {
   const auto plain = [](uint8_t letter) {
-    return std::isalnum(letter) != 0 || Contains(std::string_view("_-+=:,./@%"), letter);
+    return std::isalnum(letter) != 0 ||
+           std::ranges::contains(std::string_view("_-+=:,./@%"), letter);
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return word;
   std::string quoted = "'";

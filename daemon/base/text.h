@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -18,18 +19,10 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-template <class Range, class Item>
-bool Contains(const Range& range, const Item& item) {
-  return std::find(std::begin(range), std::end(range), item) != std::end(range);
-}
-
 // The keys of a map.
 template <class Map>
 Strings KeysOf(const Map& map) {
-  Strings keys;
-  keys.reserve(map.size());
-  for (const auto& entry : map) keys.push_back(entry.first);
-  return keys;
+  return map | std::views::keys | std::ranges::to<Strings>();
 }
 
 // The pieces between separators, trimmed. Empty ones are dropped.

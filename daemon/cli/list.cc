@@ -65,8 +65,7 @@ Json ListJson(const Plan& plan, const std::vector<PluginInfo>& plugins) {
 
 std::vector<PluginInfo> LoadablePlugins(const Options& options, Surveyor& surveyor) {
   Strings path = options.plugin_path, refusals;
-  if (!options.config.empty())
-    std::ranges::copy(LoadSetup(options, surveyor).config.plugin_path, std::back_inserter(path));
+  if (!options.config.empty()) path.append_range(LoadSetup(options, surveyor).config.plugin_path);
   std::vector<PluginInfo> plugins = surveyor.AllPlugins(path, refusals);
   for (const std::string& refusal : refusals) spdlog::warn("{}", Printable(refusal));
   return plugins;

@@ -113,7 +113,7 @@ int Main(int count, char** arguments) {
   AddSubcommands(app, options);
   Strings names;
   for (const Subcommand& each : kSubcommands) names.emplace_back(each.name);
-  if (count > 1 && !words[1].starts_with('-') && !Contains(names, words[1])) {
+  if (count > 1 && !words[1].starts_with('-') && !std::ranges::contains(names, words[1])) {
     throw UsageError(words[1] + " is no subcommand; " + Suggest(words[1], names));
   }
   try {

@@ -48,7 +48,7 @@ void WriteFile(const std::string& file, const std::string& text) {
 }
 
 void Show(const Options& options, const std::string& text) {
-  (Contains(Outputs(options), "-") ? std::cerr : std::cout) << text << std::flush;
+  (std::ranges::contains(Outputs(options), "-") ? std::cerr : std::cout) << text << std::flush;
 }
 
 void WriteReports(const Options& options, const Report& report) {

@@ -105,7 +105,7 @@ class Builder : public YAML::EventHandler {
       if (key->kind != Node::kScalar) {
         problems_.push_back({key->position, "a key must be a word"});
       } else if (key->text == "<<") {
-        sources.insert(sources.end(), value->items.begin(), value->items.end());
+        sources.append_range(value->items);
         if (value->kind != Node::kList) sources.push_back(value);
       } else if (const auto [first, fresh] = lines.emplace(key->text, key->position.line); !fresh) {
         problems_.push_back(
@@ -136,7 +136,7 @@ std::string Hint(const std::string& text) {
   for (const auto& [mark, hint] : {std::pair("\n\t", "; indent with spaces, not tabs"),
                                    {"\u00a0", "; the file has non-breaking spaces, so retype them"},
                                    {"```", "; remove the ``` lines"}}) {
-    if (text.find(mark) != std::string::npos) return hint;
+    if (text.contains(mark)) return hint;
   }
   return "";
 }
@@ -159,7 +159,7 @@ Node::Pointer ParseDocument(std::string text, std::vector<Problem>& problems) {
   Builder builder(problems);
   try {
     // YAML also ends a line at a lone carriage return, which the parser overlooks.
-    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+    if (!text.contains('\n')) std::ranges::replace(text, '\r', '\n');
     std::istringstream stream(text);
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {

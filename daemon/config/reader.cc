@@ -74,7 +74,7 @@ void ReadEntries(Reader& reader, const Node& map, const Strings& names, Read rea
   for (const auto& [key, value] : map.entries) {
     if (key->text.starts_with("x-")) continue;  // A place for anchors.
     reader.At(*key, [&] {
-      if (!Contains(names, key->text)) {
+      if (!std::ranges::contains(names, key->text)) {
         throw UsageError(fmt::format("unknown key '{}'; {}", Printable(key->text.substr(0, 64)),
                                      Suggest(key->text, names)));
       }

@@ -189,7 +189,7 @@ std::string ParsePart(const std::string& text) {
 
 std::string ParseChoice(const std::string& text, const Strings& choices, const std::string& what) {
   std::string word = Lower(Trim(text));
-  if (!Contains(choices, word))
+  if (!std::ranges::contains(choices, word))
     Reject(text, fmt::format("is no {}; {}", what, Suggest(word, choices)));
   return word;
 }
@@ -232,7 +232,7 @@ Strings ParseHosts(const std::string& text) {
 std::string ParseMatrixValue(const std::string& text, const KeyInfo& key) {
   const std::string word = Lower(Trim(text));
   const bool is_word = !key.words.empty() && std::isalpha(static_cast<uint8_t>(word[0])) != 0;
-  if (key.kind == ATOMBURN_KEY_WORD || is_word || Contains(key.words, word)) {
+  if (key.kind == ATOMBURN_KEY_WORD || is_word || std::ranges::contains(key.words, word)) {
     return ParseChoice(text, key.words, "value of " + key.name);
   }
   const uint64_t number = key.kind == ATOMBURN_KEY_BYTES ? ParseBytes(text) : ParseCount(text);

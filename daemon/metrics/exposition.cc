@@ -21,7 +21,7 @@ class Family {
   void Add(Number value, Labels labels = {}, const Labels& more = {}) {
     prometheus::ClientMetric& metric = family_.metric.emplace_back();
     metric.label = std::move(labels);
-    metric.label.insert(metric.label.end(), more.begin(), more.end());
+    metric.label.append_range(more);
     metric.counter.value = metric.gauge.value = static_cast<double>(value);
   }
 

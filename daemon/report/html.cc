@@ -29,7 +29,7 @@ constexpr char kRed[] = "#d93a45", kAmber[] = "#f0b13c", kGreen[] = "#8fd0a5";
 std::string Escape(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
-    const bool special = Contains(std::string_view("<>&\"'"), letter);
+    const bool special = std::ranges::contains(std::string_view("<>&\"'"), letter);
     escaped += special ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, letter);
   }
   return escaped;
@@ -59,7 +59,8 @@ std::string Banner(const Report& report) {
   Strings versions = {fmt::format("atomburn {}", kVersion), fmt::format("seed {}", overview.seed)};
   for (const auto& [plugin, components] : overview.versions) {
     for (const auto& [name, version] : components) {
-      if (!Contains(versions, name + " " + version)) versions.push_back(name + " " + version);
+      if (!std::ranges::contains(versions, name + " " + version))
+        versions.push_back(name + " " + version);
     }
   }
   return html + Cells(lines, "p") + "</div><p class='note'>" + Escape(Join(versions, ", ")) +
@@ -120,7 +121,7 @@ std::string HeatMap(const Report& report, const std::vector<const PartRow*>& par
     }
     std::vector<size_t> members;
     for (size_t i = 0; i < parts.size(); ++i) {
-      if (Contains(site.parts, parts[i]->name)) members.push_back(i);
+      if (std::ranges::contains(site.parts, parts[i]->name)) members.push_back(i);
     }
     for (const size_t a : members) {
       for (const size_t b : members) {
@@ -167,7 +168,7 @@ std::string Timeline(const Report& report, const std::vector<const PartRow*>& pa
       html += bar(part->record.first_progress, part->record.last_progress, kGreen, "stress");
     for (const FindingRow& row : report.findings) {
       const Finding& finding = row.finding;
-      if (!Contains(finding.site.parts, part->name)) continue;
+      if (!std::ranges::contains(finding.site.parts, part->name)) continue;
       html += bar(finding.first_time, finding.last_time,
                   finding.trouble == Trouble::kViolation ? kRed : kAmber, row.title);
     }

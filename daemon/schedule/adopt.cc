@@ -76,7 +76,8 @@ void NoticeLoss(State& state, const Site& site) {
     }
   } else if (site.parts.size() == 2 && std::ranges::all_of(site.parts, planned)) {
     const std::string link = LinkName(site.parts[0], site.parts[1]);
-    if (!Contains(state.overview.missing_links, link)) state.overview.missing_links.push_back(link);
+    if (!std::ranges::contains(state.overview.missing_links, link))
+      state.overview.missing_links.push_back(link);
   }
 }
 

@@ -107,8 +107,8 @@ Filter::Filter(const Strings& only, const Strings& skip, const std::string& site
 
 bool Filter::Admits(const std::string& key, const std::string& value) const {
   const auto only = only_.find(key), skip = skip_.find(key);
-  return (only == only_.end() || Contains(only->second, value)) &&
-         (skip == skip_.end() || !Contains(skip->second, value));
+  return (only == only_.end() || std::ranges::contains(only->second, value)) &&
+         (skip == skip_.end() || !std::ranges::contains(skip->second, value));
 }
 
 bool Filter::AdmitsWorkload(const Workload& workload) const {
@@ -140,8 +140,8 @@ bool Filter::AdmitsSite(const Strings& parts) const {
 
 Strings Filter::Parts() const {
   Strings parts = ValuesOf(only_, "part");
-  std::ranges::copy(ValuesOf(skip_, "part"), std::back_inserter(parts));
-  std::ranges::copy(site_, std::back_inserter(parts));
+  parts.append_range(ValuesOf(skip_, "part"));
+  parts.append_range(site_);
   return parts;
 }
 

@@ -137,7 +137,7 @@ void Scheduler::AssignTurns(const Now& now, std::set<std::string>& awaited,
     for (Entry* entry : entries) {
       const Strings& parts = entry->first.parts;
       if (!IsFree(parts, now) || Touches(awaited, parts)) {
-        waiting.insert(waiting.end(), parts.begin(), parts.end());
+        waiting.append_range(parts);
         continue;
       }
       size_t most_sharers = 1;

@@ -170,7 +170,7 @@ void RecordInterruptions(State& state, const std::string& boot) {
 void RestartPart(State& state, const std::string& part) {
   Touch(state.parts, part).stress_seconds = 0;
   for (auto& [site, record] : state.sites) {
-    if (!Contains(site.parts, part)) continue;
+    if (!std::ranges::contains(site.parts, part)) continue;
     Touch(state.workloads, site.workload).stages_played = 0;
     record.ForgetPasses();
   }

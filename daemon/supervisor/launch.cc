@@ -29,7 +29,7 @@ Command Launcher(const Order& order) {
 Command CommandFor(const Order& order) {
   Command command = Launcher(order);
   command.arguments.insert(command.arguments.end(), {ProgramPath(), "worker"});
-  std::ranges::move(Encode(order), std::back_inserter(command.arguments));
+  command.arguments.append_range(Encode(order));
   // Or UCX spends 0.4 s patching mmap as it loads, for a cache that no plugin needs.
   command.default_environment.emplace_back("UCX_MEM_EVENTS=no");
   return command;
@@ -42,8 +42,7 @@ std::optional<uint32_t> DeadRankIn(std::string_view line, const Order& order) {
     if (host != order.hosts.end()) return host - order.hosts.begin();
   }
   // Gforker's "[0]1:Return code = 0, signaled with Killed". It interrupts the other ranks itself.
-  if (line.starts_with("[0]") && line.find("signaled with") != std::string_view::npos &&
-      line.find("Interrupt") == std::string_view::npos) {
+  if (line.starts_with("[0]") && line.contains("signaled with") && !line.contains("Interrupt")) {
     const uint32_t rank = std::strtoul(std::string(line.substr(3)).c_str(), nullptr, 10);
     if (rank < order.ranks) return rank;
   }

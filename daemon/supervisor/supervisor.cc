@@ -29,7 +29,7 @@ Supervisor::~Supervisor() {
 
 void Supervisor::Adopt(Plan plan) {
   for (const std::string& gap : plan.gaps) {
-    if (!Contains(state_.overview.gaps, gap)) spdlog::warn("{}", Printable(gap));
+    if (!std::ranges::contains(state_.overview.gaps, gap)) spdlog::warn("{}", Printable(gap));
   }
   scheduler_.Adopt(std::move(plan), Now::Read());
   next_schedule_ = 0;

@@ -91,7 +91,7 @@ Blame AssignBlame(const State& state) {
     if (charge.standing != Standing::kFailed) continue;
     const Failure failure{charge.things[0], SerialIn(finding, charge.things[0])};
     std::vector<Failure>& known = failures.at(Index(finding.cause));
-    if (!Contains(known, failure)) known.push_back(failure);
+    if (!std::ranges::contains(known, failure)) known.push_back(failure);
   }
   for (size_t i = 0; i < state.findings.size(); ++i) {
     const Finding& finding = state.findings[i];

@@ -44,7 +44,7 @@ std::set<std::string> CloseFindings(State& state, double now, Chosen chosen) {
 }
 
 bool IsPartOf(const std::string& part, const std::string& thing) {
-  return thing.starts_with("link:") ? Contains(Split(thing.substr(5), '+'), part)
+  return thing.starts_with("link:") ? std::ranges::contains(Split(thing.substr(5), '+'), part)
                                     : Involves({part}, thing);
 }
 
@@ -58,7 +58,7 @@ void Clear(State& state, const std::string& thing, double now) {
   std::set<std::string> repaired =
       CloseFindings(state, now, [&](const Finding& finding, const Strings& against) {
         // A lost route is an error that is held against both ends.
-        return thing.empty() || Contains(against, thing) ||
+        return thing.empty() || std::ranges::contains(against, thing) ||
                (finding.trouble == Trouble::kError && LinkOf(against) == thing);
       });
   if (!thing.empty()) repaired.insert(thing);
@@ -80,7 +80,7 @@ void Clear(State& state, const std::string& thing, double now) {
 std::string KnownThing(const State& state, const std::string& name) {
   Strings known = KeysOf(state.parts);
   for (const Strings& more : {KeysOf(AssignBlame(state).things), state.overview.missing_links}) {
-    known.insert(known.end(), more.begin(), more.end());
+    known.append_range(more);
   }
   for (const Finding& finding : state.findings) {
     const std::string link = LinkOf(finding.site.parts);
@@ -98,7 +98,7 @@ void CarryOut(const Request& request, State& state, double now) {
   if (request.action == "clear-drills") {
     CloseFindings(state, now, [&](const Finding& finding, const Strings& against) {
       return finding.cause == Cause::kDrill &&
-             (request.part.empty() || Contains(against, request.part));
+             (request.part.empty() || std::ranges::contains(against, request.part));
     });
   }
   if (request.action == "pause") state.overview.paused = true;

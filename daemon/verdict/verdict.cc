@@ -109,7 +109,7 @@ bool CheckFindings(const State& state, Judgement& judgement) {
 
 void CheckPlan(const State& state, Survey& survey, Strings& reasons) {
   const Overview& overview = state.overview;
-  reasons.insert(reasons.end(), overview.gaps.begin(), overview.gaps.end());
+  reasons.append_range(overview.gaps);
   Strings gone = overview.missing_links;
   for (const auto& [name, part] : state.parts) {
     if (part.missing) gone.push_back(name);

@@ -88,7 +88,7 @@ class CpuRunner : public Runner {
       const std::vector<ledger::Tally> tallies = agent.Run();
       const std::scoped_lock lock(mutex);
       for (size_t word = 0; word < totals.size(); ++word) totals[word] += tallies[word];
-      all_entries.insert(all_entries.end(), entries.begin(), entries.end());
+      all_entries.append_range(entries);
     });
     return books.Audit(region, totals, all_entries);
   }

@@ -89,7 +89,7 @@ bool ContendTest::Play(const Contest& contest, const Region& region, const Round
   for (const Guest& guest : guests_) {
     together &= guest.met;
     for (size_t word = 0; word < tallies_.size(); ++word) tallies_[word] += guest.tallies[word];
-    entries_.insert(entries_.end(), guest.entries.begin(), guest.entries.end());
+    entries_.append_range(guest.entries);
   }
   // A story told from some of the replies would be false.
   if (!entries_.empty()) {

@@ -54,7 +54,7 @@ void Keep(const fs::path& file, const std::string& code) {
 }  // namespace
 
 std::string Build(const Compiler& compiler, const std::string& architecture, Source source) {
-  source.headers.insert(source.headers.end(), std::begin(kCommonHeaders), std::end(kCommonHeaders));
+  source.headers.append_range(kCommonHeaders);
   const std::vector<std::string> options = compiler.Options(architecture, source.any_memory);
   std::string inputs =
       fmt::format("{}\n{}\n{}", compiler.Version(), fmt::join(options, " "), source.text);

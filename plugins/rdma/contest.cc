@@ -94,7 +94,7 @@ Returns RunLocalAgents(const Contest& contest, const ledger::Terms& terms) {
         contest, terms, member, until, contest.round.mode == ATOMBURN_WITNESS ? &entries : nullptr);
     const std::scoped_lock lock(mutex);
     returns.AddTallies(outcome.tallies);
-    returns.entries.insert(returns.entries.end(), entries.begin(), entries.end());
+    returns.entries.append_range(entries);
     returns.spoilt_reply_guards += outcome.spoilt_reply_guards;
     returns.sent = Clock::now() - began;
     if (member >= contest.settings.senders) {
@@ -128,7 +128,7 @@ Returns Gather(const Group& group, Returns mine) {
   const std::vector<Entry> padded = most > 0 ? group.AllGather(mine.entries) : mine.entries;
   for (size_t rank = 0; rank < counts.size(); ++rank) {
     const auto entries = std::span(padded).subspan(rank * most, counts[rank].entries);
-    all.entries.insert(all.entries.end(), entries.begin(), entries.end());
+    all.entries.append_range(entries);
     all.spoilt_reply_guards += counts[rank].spoilt_reply_guards;
   }
   return all;

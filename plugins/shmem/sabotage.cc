@@ -1,6 +1,7 @@
 #include "plugins/shmem/sabotage.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace atomburn::shmem {
 namespace {
@@ -54,7 +55,7 @@ Sabotage SabotageFor(const Round& round, U64 stream, Range range) {
       patch = InvertInByte(random >> 63 != 0 ? range.end : range.begin - 1, 0xff);
       break;
     case ATOMBURN_FAULT_BYTESWAP:
-      patch = {word, payload.Word(word) ^ __builtin_bswap64(payload.Word(word))};
+      patch = {word, payload.Word(word) ^ std::byteswap(payload.Word(word))};
       break;
     case ATOMBURN_FAULT_MISROUTED:
       patch = {word, payload.Word(word) ^ payload.Word(word ^ 1)};

@@ -223,7 +223,7 @@ TEST_F(Schedule, ARackIsNoPassUntilAllHaveMetHoweverShortTheDuration) {
 
 TEST_F(Schedule, PairsGoOnWithoutAHostThatIsDown) {
   Simulation sim(One("hosts: 'n[1-4]'"));
-  sim.crashes = [](const Site& site) { return Contains(site.hosts, "n2"); };
+  sim.crashes = [](const Site& site) { return std::ranges::contains(site.hosts, "n2"); };
   sim.Run(kHour);
   for (const char* part : {"n1/gpu:0", "n3/gpu:0", "n4/gpu:0"})
     EXPECT_GT(sim.StressOf(part), 20 * kMinute);
@@ -234,7 +234,7 @@ TEST_F(Schedule, AFiniteRackRunEndsThoughAHostIsUnreachableOrDead) {
     Simulation sim(One("hosts: 'n[1-4]', matrix: {op: [add, min, xor], agents: [one, all]}"), {},
                    true);
     sim.idle_step = 0.25;
-    sim.*trouble = [](const Site& site) { return Contains(site.hosts, "n2"); };
+    sim.*trouble = [](const Site& site) { return std::ranges::contains(site.hosts, "n2"); };
     sim.Run(10 * kMinute);
     EXPECT_TRUE(sim.Finished());
     EXPECT_EQ(sim.state.workloads["a"].stages_played, 4);
@@ -245,7 +245,7 @@ TEST_F(Schedule, AFiniteRackRunEndsThoughAHostIsUnreachableOrDead) {
 TEST_F(Schedule, AFiniteRackRunGoesOnPastAStageInWhichNoPairAnswers) {
   Simulation sim(One("hosts: 'n[1-3]', turn: 10s", "duration: 10m"), {}, true);
   sim.idle_step = 0.25;
-  sim.unreachable = [](const Site& site) { return Contains(site.hosts, "n3"); };
+  sim.unreachable = [](const Site& site) { return std::ranges::contains(site.hosts, "n3"); };
   sim.Run(kHour);
   EXPECT_TRUE(sim.Finished());
   EXPECT_GT(sim.StressOf("n1/gpu:0"), 8 * kMinute);

@@ -45,7 +45,7 @@ std::vector<std::string> Listing(const std::string& architecture, Source source)
   std::vector<std::string> options = back_end->compiler().Options(architecture, source.any_memory);
   // This leaves the PTX in the code.
   if (nvidia) options.emplace_back("--generate-line-info");
-  source.headers.insert(source.headers.end(), std::begin(kCommonHeaders), std::end(kCommonHeaders));
+  source.headers.append_range(kCommonHeaders);
   Compiled compiled = back_end->compiler().Compile(source, options);
   EXPECT_TRUE(compiled.accepted) << compiled.log;
   if (nvidia) std::ranges::replace(compiled.code, '\0', '\n');
@@ -53,7 +53,7 @@ std::vector<std::string> Listing(const std::string& architecture, Source source)
   std::vector<std::string> atomics;
   for (std::string line; std::getline(text, line);) {
     for (const char* mark : {"atom.", "_atomic_", "ds_"}) {
-      if (line.find(mark) != std::string::npos) atomics.push_back(line.substr(0, line.find("//")));
+      if (line.contains(mark)) atomics.push_back(line.substr(0, line.find("//")));
     }
   }
   return atomics;

@@ -130,7 +130,7 @@ TEST_F(RoundsTest, PeersEachRunTwoKernelsAndOwnTheMemoryInTurn) {
     const std::string launch = "launch " + gpu + " Contend 2x8\n";
     EXPECT_THAT(Log(), HasSubstr(launch + launch));
     for (const std::string owner : kGpus) {
-      EXPECT_EQ(Log().find("access " + gpu + " " + owner) != std::string::npos, owner != gpu);
+      EXPECT_EQ(Log().contains("access " + gpu + " " + owner), owner != gpu);
     }
   }
 }

@@ -99,7 +99,7 @@ class HostCompiler : public Compiler {
     std::vector<std::string> command = {
         Setting("CONDA_PREFIX") + "/bin/g++",    "-I", scratch.folder,
         scratch.Write("kernel.cc", source.text), "-o", code};
-    command.insert(command.end(), options.begin(), options.end());
+    command.append_range(options);
     return {Succeeds(command, log), Contents(code), Contents(log)};
   }
 
