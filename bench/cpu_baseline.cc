@@ -14,7 +14,7 @@
 namespace atomburn::ledger {
 namespace {
 
-using Clock = HostAgent::Clock;
+using Clock = Duty::Clock;
 
 struct Counts {
   U64 operations = 0, contended = 0;
@@ -100,7 +100,7 @@ void Measure(const std::string& method, const Matrix& matrix, double seconds) {
   const Field field{layout, region, books.terms()};
 
   std::vector<Counts> counts(crew.size());
-  const Clock::time_point start = Clock::now(), until = HostAgent::After(seconds);
+  const Clock::time_point start = Clock::now(), until = Duty::After(seconds);
   if (method != "unchecked") {
     while (Clock::now() < until)
       counts[0].operations += StoreAndSort(field, crew, method == "merge").operations;

@@ -13,6 +13,7 @@
 namespace atomburn {
 namespace {
 
+using ledger::Duty;
 using ledger::HostAgent;
 using ledger::Layout;
 
@@ -70,21 +71,20 @@ class CpuRunner : public Runner {
     std::vector<ledger::Tally> totals(layout.words);
     std::vector<ledger::Entry> all_entries;
     std::once_flag started;
-    HostAgent::Clock::time_point until;
+    Duty::Clock::time_point until;
     crew_->Run([&](size_t member) {
-      std::call_once(started, [&] { until = HostAgent::After(round.seconds); });
+      std::call_once(started, [&] { until = Duty::After(round.seconds); });
       std::vector<ledger::Entry> entries;
-      const HostAgent agent{.kind = kind,
-                            .terms = books.terms(),
-                            .layout = layout,
-                            .region = region.data(),
-                            .agent = static_cast<ledger::U32>(member),
-                            .until = until,
-                            .churn_offset = ChurnOffset(layout, kind, member),
-                            .fault = member == planting.agent ? round.fault : ATOMBURN_FAULT_NONE,
-                            .fault_progress = planting.progress,
-                            .entries = round.mode == ATOMBURN_WITNESS ? &entries : nullptr,
-                            .max_entries = ledger::kMaxEntries / threads};
+      const Duty duty{.kind = kind,
+                      .terms = books.terms(),
+                      .layout = layout,
+                      .agent = static_cast<ledger::U32>(member),
+                      .until = until,
+                      .fault = member == planting.agent ? round.fault : ATOMBURN_FAULT_NONE,
+                      .fault_progress = planting.progress,
+                      .entries = round.mode == ATOMBURN_WITNESS ? &entries : nullptr,
+                      .max_entries = ledger::kMaxEntries / threads};
+      const HostAgent agent{duty, region.data(), ChurnOffset(layout, kind, member)};
       const std::vector<ledger::Tally> tallies = agent.Run();
       const std::scoped_lock lock(mutex);
       for (size_t word = 0; word < totals.size(); ++word) totals[word] += tallies[word];

@@ -62,18 +62,15 @@ void ContendTest::StartGuests(const Contest& contest, const Region& region, cons
     guest.met = team_.Meet(number);
     const ledger::Layout& layout = contest.shape.layout;
     const uint32_t gap = ChurnGap(contest, contest.shape.kernels + number);
-    guest.tallies =
-        ledger::HostAgent{.kind = contest.variant.kind,
-                          .terms = contest.terms,
-                          .layout = layout,
-                          .region = region.ForHost(),
-                          .agent = static_cast<ledger::U32>(number),
-                          .until = ledger::HostAgent::After(round.seconds),
-                          .churn_offset = gap != 0 ? layout.Offset(number % layout.words) + gap : 0,
-                          .entries = contest.max_entries > 0 ? &guest.entries : nullptr,
-                          .max_entries = contest.max_entries / contest.guests,
-                          .rests = contest.rests}
-            .Run();
+    const ledger::Duty duty{.kind = contest.variant.kind,
+                            .terms = contest.terms,
+                            .layout = layout,
+                            .agent = static_cast<ledger::U32>(number),
+                            .until = ledger::Duty::After(round.seconds),
+                            .entries = contest.max_entries > 0 ? &guest.entries : nullptr,
+                            .max_entries = contest.max_entries / contest.guests};
+    const size_t churn_offset = gap != 0 ? layout.Offset(number % layout.words) + gap : 0;
+    guest.tallies = ledger::HostAgent{duty, region.ForHost(), churn_offset, contest.rests}.Run();
   });
 }
 

@@ -36,6 +36,7 @@ cc_library(
     srcs = ["host_agent.cc"],
     hdrs = [
         "host_agent.h",
+        "host_duty.h",
         "host_lanes.h",
         "host_memory.h",
         "host_pace.h",

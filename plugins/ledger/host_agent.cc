@@ -1,13 +1,12 @@
 #include "plugins/ledger/host_agent.h"
 
-#include "plugins/ledger/faults.h"
 #include "plugins/ledger/host_pace.h"
 #include "plugins/ledger/host_ring.h"
 
 namespace atomburn::ledger {
 namespace {
 
-using Clock = HostAgent::Clock;
+using Clock = Duty::Clock;
 
 constexpr size_t kScatteredWords = 256;
 constexpr size_t kWideWords = 1024;
@@ -20,40 +19,24 @@ class Shift {
  public:
   explicit Shift(const HostAgent& agent)
       : agent_(agent),
-        route_(agent.region, agent.layout, agent.agent),
-        recorder_{agent.entries, agent.agent},
-        rest_(agent.rests ? RestFor(agent.terms.seed, 0, std::nano::den) : Rest{}) {
-    accounts_.reserve(route_.words);
-    for (U32 word = 0; word < route_.words; ++word) {
-      accounts_.emplace_back(agent.terms, word, agent.agent);
-    }
-  }
+        duty_(agent.duty),
+        route_(agent.region, duty_.layout, duty_.agent),
+        recorder_(duty_.recorder()),
+        rest_(agent.rests ? RestFor(duty_.terms.seed, 0, std::nano::den) : Rest{}),
+        accounts_(duty_.OpenAccounts<A>()) {}
 
   std::vector<Tally> Run() {
-    const bool planted = agent_.fault != ATOMBURN_FAULT_NONE && ContendAndPlant();
-    ContendUntil(agent_.until);
-    std::vector<Tally> tallies(accounts_.size());
-    for (size_t word = 0; word < tallies.size(); ++word) {
-      tallies[word] = accounts_[word].Close(agent_.terms);
-    }
-    tallies[0].planted = planted;
+    const auto address = [&](size_t word) { return agent_.region + duty_.layout.Offset(word); };
+    std::vector<Tally> tallies = duty_.Serve(
+        accounts_, [&](Clock::time_point until) { ContendUntil(until); },
+        [&](size_t word) { return HostMemory<A>{address(word), address(0) - 1}; });
     tallies[0].bad_neighbours = bad_neighbours_;
     return tallies;
   }
 
  private:
-  bool ContendAndPlant() {
-    const std::chrono::duration<double> left = agent_.until - Clock::now();
-    ContendUntil(HostAgent::After(left.count() * agent_.fault_progress));
-    const size_t word = agent_.terms.seed % accounts_.size();
-    const Layout& layout = agent_.layout;
-    HostMemory<A> memory{agent_.region + layout.Offset(word), agent_.region + layout.Offset(0) - 1};
-    const Recorder sink = recorder_.For(word);
-    return Plant(agent_.fault, agent_.terms.seed, memory, accounts_[word], sink);
-  }
-
   [[gnu::noinline]] void ContendUntil(Clock::time_point until) {
-    const bool records = agent_.entries != nullptr;
+    const bool records = duty_.entries != nullptr;
     if (route_.words == 1)
       return records ? OnOneWord(until, recorder_) : OnOneWord(until, Forget{});
 #ifdef __x86_64__
@@ -64,7 +47,7 @@ class Shift {
 
   template <class Sink>
   void OnOneWord(Clock::time_point until, const Sink sink) {
-    Pace pace(agent_.agent);
+    Pace pace(duty_.agent);
     Repeat(until, Pace::kStretch, [&] {
       const U32 before = accounts_[0].surprises();
       pace.wants_short() ? Stretch<Pace::kShortBatch<A>>(sink) : Stretch<Pace::kLongBatch>(sink);
@@ -95,7 +78,7 @@ class Shift {
 
   // Calls `step`, which does so many operations, at least once.
   LEDGER_INLINE void Repeat(Clock::time_point until, size_t operations, const auto& step) {
-    const U8 guard = GuardByte(agent_.terms.seed, agent_.churn_offset);
+    const U8 guard = GuardByte(duty_.terms.seed, agent_.churn_offset);
     do {
       for (size_t done = 0; done < kOperationsBetweenClocks;) {
         step();
@@ -112,11 +95,12 @@ class Shift {
     Clock::time_point now;
     do now = Clock::now();
     while (rest_.Covers(std::chrono::nanoseconds(now.time_since_epoch()).count()));
-    const bool full = agent_.entries != nullptr && agent_.entries->size() >= agent_.max_entries;
+    const bool full = duty_.entries != nullptr && duty_.entries->size() >= duty_.max_entries;
     return now < until && !full;
   }
 
   const HostAgent& agent_;
+  const Duty& duty_;
   const Route route_;
   const Recorder recorder_;
   const Rest rest_;
@@ -138,7 +122,7 @@ bool IsCasLoopOnHost(const Kind& kind) {
 }
 
 std::vector<Tally> HostAgent::Run() const {
-  return Visit(kind, [&]<class A>(A) { return Shift<A>(*this).Run(); });
+  return Visit(duty.kind, [&]<class A>(A) { return Shift<A>(*this).Run(); });
 }
 
 }  // namespace atomburn::ledger

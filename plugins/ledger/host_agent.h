@@ -2,11 +2,10 @@
 #ifndef PLUGINS_LEDGER_HOST_AGENT_H_
 #define PLUGINS_LEDGER_HOST_AGENT_H_
 
-#include <chrono>
 #include <cstddef>
 #include <vector>
 
-#include "plugins/ledger/books.h"
+#include "plugins/ledger/host_duty.h"
 
 namespace atomburn::ledger {
 
@@ -38,26 +37,11 @@ struct Route {
 bool IsCasLoopOnHost(const Kind& kind);
 
 struct HostAgent {
-  using Clock = std::chrono::steady_clock;
-
-  Kind kind;
-  Terms terms;
-  Layout layout;
+  Duty duty;
   U8* region;
-  U32 agent;                // Its number among all agents of the round.
-  Clock::time_point until;  // It stops then, but not before it has visited every word.
   // The offset of a guard byte that is this agent's alone, for plain traffic; or 0 for none.
   size_t churn_offset = 0;
-  AtomburnFault fault = ATOMBURN_FAULT_NONE;
-  double fault_progress = 0;
-  std::vector<Entry>* entries = nullptr;  // For a witness round.
-  size_t max_entries = 0;
   bool rests = false;  // As device 0: see Rest.
-
-  static Clock::time_point After(double seconds) {
-    const std::chrono::duration<double> wait(seconds);
-    return Clock::now() + std::chrono::duration_cast<Clock::duration>(wait);
-  }
 
   // Opens an account on every word, contends, and returns a tally for each word.
   std::vector<Tally> Run() const;

@@ -43,38 +43,26 @@ Sender::Outcome RunAgent(const Contest& contest, const ledger::Terms& terms, siz
   const auto& [settings, ends, fabric, owner, crew, round] = contest;
   const size_t end = ends.LocalSender(owner).value();
   const auto agent = static_cast<U32>((end - (end > owner)) * settings.threads() + member);
-  const size_t max_entries = ledger::kMaxEntries / AgentCount(contest);
   const ledger::Planting planting = ledger::PlantingFor(round.seed, AgentCount(contest));
-  const AtomburnFault fault = agent == planting.agent ? round.fault : ATOMBURN_FAULT_NONE;
+  const ledger::Duty duty{.kind = settings.kind,
+                          .terms = terms,
+                          .layout = settings.layout,
+                          .agent = agent,
+                          .until = until,
+                          .fault = agent == planting.agent ? round.fault : ATOMBURN_FAULT_NONE,
+                          .fault_progress = planting.progress,
+                          .entries = entries,
+                          .max_entries = ledger::kMaxEntries / AgentCount(contest)};
   const Endpoint& endpoint = fabric.endpoint(end);
   if (member >= settings.senders) {
     // It rests, or no CAS of the adapter's would succeed.
-    return {ledger::HostAgent{.kind = settings.kind,
-                              .terms = terms,
-                              .layout = settings.layout,
-                              .region = endpoint.region(),
-                              .agent = agent,
-                              .until = until,
-                              .fault = fault,
-                              .fault_progress = planting.progress,
-                              .entries = entries,
-                              .max_entries = max_entries,
-                              .rests = true}
-                .Run()};
+    return {ledger::HostAgent{.duty = duty, .region = endpoint.region(), .rests = true}.Run()};
   }
   return Sender{.channel = fabric.channel(owner, member),
                 .replies = endpoint.replies(member),
                 .slots = endpoint.capacity().replies(),
                 .depth = settings.depth,
-                .kind = settings.kind,
-                .terms = terms,
-                .layout = settings.layout,
-                .agent = agent,
-                .until = until,
-                .fault = fault,
-                .fault_progress = planting.progress,
-                .entries = entries,
-                .max_entries = max_entries}
+                .duty = duty}
       .Run();
 }
 
@@ -87,7 +75,7 @@ Returns RunLocalAgents(const Contest& contest, const ledger::Terms& terms) {
   contest.crew->Run([&](size_t member) {
     std::call_once(started, [&] {
       began = Clock::now();
-      until = ledger::HostAgent::After(contest.round.seconds);
+      until = ledger::Duty::After(contest.round.seconds);
     });
     std::vector<Entry> entries;
     const Sender::Outcome outcome = RunAgent(

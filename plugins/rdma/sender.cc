@@ -4,9 +4,6 @@
 #include <bit>
 #include <cstring>
 
-#include "plugins/ledger/faults.h"
-#include "plugins/ledger/witness.h"
-
 namespace atomburn::rdma {
 namespace {
 
@@ -54,8 +51,8 @@ struct RemoteWord {
 
   // Beside the words or beside a reply, as the seed has it.
   void Spoil() const {
-    if (std::popcount(sender.terms.seed) % 2 == 0) {
-      const RemoteWord guard{sender, static_cast<U32>(sender.layout.Offset(0) - sizeof(Bits))};
+    if (std::popcount(sender.duty.terms.seed) % 2 == 0) {
+      const RemoteWord guard{sender, static_cast<U32>(sender.duty.layout.Offset(0) - sizeof(Bits))};
       guard.Exchange(guard.Load() ^ 1);
     } else {
       sender.replies[sender.slots.Offset(0) + sizeof(Bits)] ^= 1;
@@ -78,39 +75,21 @@ class Pipeline {
 
   explicit Pipeline(const Sender& sender)
       : sender_(sender),
-        words_(sender.layout.words),
+        words_(sender.duty.layout.words),
         batch_(std::clamp<size_t>(sender.depth / kBatchesInFlight, 1, kLargestBatch)),
         window_(sender.depth / batch_ * batch_),
-        sink_{sender.entries, sender.agent},
+        sink_(sender.duty.recorder()),
+        accounts_(sender.duty.OpenAccounts<A>()),
         operations_(window_),
-        guesses_(words_) {
-    accounts_.reserve(words_);
-    for (U32 word = 0; word < words_; ++word) {
-      accounts_.emplace_back(sender.terms, word, sender.agent);
-    }
-  }
+        guesses_(words_) {}
 
   std::vector<ledger::Tally> Run() {
-    const bool planted = sender_.fault != ATOMBURN_FAULT_NONE && ContendAndPlant();
-    ContendUntil(sender_.until);
-    std::vector<ledger::Tally> tallies;
-    tallies.reserve(words_);
-    for (const auto& account : accounts_) tallies.push_back(account.Close(sender_.terms));
-    tallies[0].planted = planted;
-    return tallies;
+    return sender_.duty.Serve(
+        accounts_, [&](Clock::time_point until) { ContendUntil(until); },
+        [&](size_t word) { return RemoteWord<A>{sender_, U32(sender_.duty.layout.Offset(word))}; });
   }
 
  private:
-  bool ContendAndPlant() {
-    const Clock::time_point now = Clock::now();
-    ContendUntil(now + std::chrono::duration_cast<Clock::duration>((sender_.until - now) *
-                                                                   sender_.fault_progress));
-    const size_t word = sender_.terms.seed % words_;
-    RemoteWord<A> memory{sender_, static_cast<U32>(sender_.layout.Offset(word))};
-    const ledger::Recorder sink = sink_.For(word);
-    return Plant(sender_.fault, sender_.terms.seed, memory, accounts_[word], sink);
-  }
-
   void ContendUntil(Clock::time_point until) {
     // A CAS can succeed only once a reply has shown the word.
     const size_t least = 2 * std::max(words_, window_);
@@ -124,7 +103,7 @@ class Pipeline {
   }
 
   bool HasRoomToRecord() const {
-    return sender_.entries == nullptr || posted_ + window_ < sender_.max_entries;
+    return sender_.duty.entries == nullptr || posted_ + window_ < sender_.duty.max_entries;
   }
 
   void PostBatch(size_t first) {
@@ -152,7 +131,7 @@ class Pipeline {
   // a chain never broken, one sender would win for ever, so all start afresh from what they saw.
   void Draw(Account& __restrict account, size_t number, size_t slot, size_t end) {
     const size_t word = WordOf(number);
-    const size_t offset = sender_.layout.Offset(word);
+    const size_t offset = sender_.duty.layout.Offset(word);
     const size_t stride = words_;
     Operation* const operations = operations_.data();
     Bits guess = number - aimed_ < words_ ? account.seen() : guesses_[word];
@@ -197,12 +176,12 @@ class Pipeline {
 // Signed words take the same bits through the same instructions.
 template <Op kOp>
 std::vector<ledger::Tally> Contend(const Sender& sender) {
-  if (sender.kind.bytes == 4) return Pipeline<ledger::Atomic<kOp, U32>>(sender).Run();
+  if (sender.duty.kind.bytes == 4) return Pipeline<ledger::Atomic<kOp, U32>>(sender).Run();
   return Pipeline<ledger::Atomic<kOp, U64>>(sender).Run();
 }
 
 std::vector<ledger::Tally> Contend(const Sender& sender) {
-  switch (sender.kind.op) {
+  switch (sender.duty.kind.op) {
     case Op::kAdd:
       return Contend<Op::kAdd>(sender);
     case Op::kAnd:
@@ -224,13 +203,13 @@ std::vector<ledger::Tally> Contend(const Sender& sender) {
 
 Sender::Outcome Sender::Run() const {
   std::vector<U8> guards(slots.bytes());
-  for (size_t at = 0; at < guards.size(); ++at) guards[at] = ledger::GuardByte(terms.seed, at);
+  for (size_t at = 0; at < guards.size(); ++at) guards[at] = ledger::GuardByte(duty.terms.seed, at);
   std::ranges::copy(guards, replies);
 
   Outcome outcome{.tallies = Contend(*this)};
 
   for (size_t slot = 0; slot < depth; ++slot) {
-    std::memcpy(&guards[slots.Offset(slot)], replies + slots.Offset(slot), kind.bytes);
+    std::memcpy(&guards[slots.Offset(slot)], replies + slots.Offset(slot), duty.kind.bytes);
   }
   for (size_t at = 0; at < guards.size(); ++at) {
     outcome.spoilt_reply_guards += guards[at] != replies[at];

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "plugins/ledger/books.h"
+#include "plugins/ledger/host_duty.h"
 #include "plugins/rdma/transport.h"
 
 namespace atomburn::rdma {
@@ -20,15 +20,9 @@ struct Sender {
   ledger::Layout slots;  // Of `replies`.
   size_t depth;
 
-  ledger::Kind kind;
-  ledger::Terms terms;
-  ledger::Layout layout;    // Of the peer's region. The number of words is a power of two.
-  U32 agent;                // Its number among all agents of the round.
-  Clock::time_point until;  // It stops then, but not before it has used each word and slot twice.
-  AtomburnFault fault = ATOMBURN_FAULT_NONE;
-  double fault_progress = 0;
-  std::vector<ledger::Entry>* entries = nullptr;  // For a witness round.
-  size_t max_entries = 0;
+  // Its layout is of the peer's region, with a power of two of words. It uses each word and slot
+  // twice at least.
+  ledger::Duty duty;
 
   // On return, every operation has reached the peer's memory.
   Outcome Run() const;

@@ -55,17 +55,16 @@ class HostHeap : public Heap {
   Returns Contend(const Shift& shift) override {
     Returns returns;
     group_.Barrier();
-    const ledger::HostAgent agent{.kind = shift.kind,
-                                  .terms = shift.terms,
-                                  .layout = shift.layout,
-                                  .region = Base(shift.owner),
-                                  .agent = group_.rank(),
-                                  .until = ledger::HostAgent::After(shift.seconds),
-                                  .fault = shift.fault,
-                                  .fault_progress = shift.fault_progress,
-                                  .entries = shift.witness ? &returns.entries : nullptr,
-                                  .max_entries = shift.max_entries};
-    returns.tallies = agent.Run();
+    const ledger::Duty duty{.kind = shift.kind,
+                            .terms = shift.terms,
+                            .layout = shift.layout,
+                            .agent = group_.rank(),
+                            .until = ledger::Duty::After(shift.seconds),
+                            .fault = shift.fault,
+                            .fault_progress = shift.fault_progress,
+                            .entries = shift.witness ? &returns.entries : nullptr,
+                            .max_entries = shift.max_entries};
+    returns.tallies = ledger::HostAgent{duty, Base(shift.owner)}.Run();
     return returns;
   }
 
