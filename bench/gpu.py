@@ -8,6 +8,8 @@ from unittest import mock
 from bench.harness import Bench, CannotRunHere, Json, Row, parts_here
 
 PATTERNS = ["same", "adjacent", "scattered", "wide"]
+OTHER_MEMORIES = ["fine", "pinned", "registered", "shared"]
+SCOPES = ["block", "device", "system"]
 UNIT = "G/s"
 
 
@@ -56,7 +58,7 @@ def compared(bench: Bench, cases: list[Json], seconds: float) -> list[tuple[Row,
     ]
 
 
-def sweep(bench: Bench, workload: Json, matrix: Json, each: float, again: int = 0) -> Iterator[Row]:
+def sweep(bench: Bench, workload: Json, matrix: Json, each: float, again: int) -> Iterator[Row]:
     """By the time inside the rounds: setting the words, contending, and the audit.
 
     Each case gets `each` seconds. Its rate depends on which cache slices its words fell into, so
@@ -66,30 +68,32 @@ def sweep(bench: Bench, workload: Json, matrix: Json, each: float, again: int = 
     count = len(bench.run(workload, 0.001)["cases"])  # This fills the cache of kernels.
     cases = [case for case in bench.run(workload, count * each)["cases"] if case["rounds"]]
     rows = sorted(compared(bench, cases, each / 2), key=lambda pair: pair[0].ratio)
-    if again:
-        long = bench.seconds / 10
-        runs = [bench.run(workload | {"matrix": worst}, long) for _, worst in rows[:again]]
-        rows[:again] = compared(bench, [report["cases"][0] for report in runs], long / 2)
+    long = bench.seconds / 10
+    runs = [bench.run(workload | {"matrix": worst}, long) for _, worst in rows[:again]]
+    rows[:again] = compared(bench, [report["cases"][0] for report in runs], long / 2)
     yield from (row for row, _ in rows)
 
 
-def start_up(bench: Bench, workload: Json) -> Iterator[Row]:
-    """One round of one case, from the command to its exit."""
-    one = workload | {"matrix": {"op": "add", "type": "u32", "pattern": "same"}}
-    with mock.patch.dict(os.environ, CACHE_DIRECTORY=str(bench.folder / "cache")):
-        for kernel in ("compiled", "cached"):
-            start = time.monotonic()
-            bench.run(one, 0.001)
-            taken = time.monotonic() - start
-            yield Row(f"one round, kernel {kernel}", "s", taken, "aim", 1, less_is_better=True)
+def one_pass(bench: Bench, workload: Json, cache: str, aim: float, note: str) -> Row:
+    """One round of each case, from the command to its exit, with kernels kept in `cache`."""
+    with mock.patch.dict(os.environ, CACHE_DIRECTORY=str(bench.folder / cache)):
+        start = time.monotonic()
+        cases = bench.run(workload, 0.001)["cases"]
+        taken = time.monotonic() - start
+    played = sum(case["rounds"] > 0 for case in cases)
+    return Row(f"one pass of {played} cases", "s", taken, "aim", aim, note, less_is_better=True)
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     workload = first_gpu()
     brief = bench.seconds / 200
-    yield from start_up(bench, workload)
+    one_case = workload | {"matrix": {"op": "add", "type": "u32", "pattern": "same"}}
+    yield one_pass(bench, one_case, "one", 1, "compiling included")
+    yield one_pass(bench, one_case, "one", 1, "kernel cached")
     yield from whole_runs(bench, workload)
     one_line = {"memory": "device", "pattern": ["same", "uniform", "adjacent"]}
     yield from sweep(bench, workload, one_line, brief, again=4)
     many_lines = {"memory": "device", "pattern": ["scattered", "wide"]}
     yield from sweep(bench, workload, many_lines, 8 * brief, again=8)
+    broad = {"memory": ["device", *OTHER_MEMORIES], "scope": SCOPES, "kernels": [1, 2]}
+    yield one_pass(bench, workload | {"matrix": broad}, "broad", 300, "compiling included")
