@@ -12,6 +12,7 @@ from typing import Any
 from bench.harness import PROGRAM, Bench, CannotRunHere, Json, Row, output_of, parts_here, typical
 
 TURNS = 7
+ONE_SENDER_TURNS = 15  # Those ratios are close to 1, and the emulator's rates wander.
 DEFAULTS_TURNS = 3  # Those ratios are far from 1.
 UCX_TESTS = {"add": "fadd", "exchange": "swap", "cas": "cswap"}
 VERBS_TESTS = {"add": "FETCH_AND_ADD", "cas": "CMP_AND_SWAP"}
@@ -89,7 +90,7 @@ def in_guest(bench: Bench, guest: Any) -> Iterator[Row]:
                 partial(product, owner, matrix | keys),
                 f"ib_atomic_bw {options}".strip(),
                 partial(baseline, owner, op, options),
-                TURNS if keys else DEFAULTS_TURNS,
+                ONE_SENDER_TURNS if keys else DEFAULTS_TURNS,
             )
 
 
