@@ -48,7 +48,7 @@ Counts Unchecked(const Field& field, U32 agent, Clock::time_point until) {
           Request<Bits> request = Account<A>::RequestFor(*next++, step == 0);
           request.expected ^= last[stop];
           const HostMemory<A> memory{route.Address(stop)};
-          if (words > kHostAdjacentWords) memory.Claim();
+          if (words > 1) memory.Claim();
           const Bits reply = memory.Issue(request);
           contended += reply != last[stop];
           last[stop] = A::Apply(reply, request);
@@ -72,7 +72,7 @@ Counts StoreAndSort(const Field& field, Crew& crew, bool merge) {
     for (size_t i = member * each; i < (member + 1) * each; ++i) {
       for (size_t stop = 0; stop < words; ++stop) {
         const HostMemory<Atomic<Op::kAdd, U32>> memory{route.Address(stop)};
-        if (words > kHostAdjacentWords) memory.Claim();
+        if (words > 1) memory.Claim();
         replies[route.Word(stop) * column + i] = memory.Issue({1});
       }
     }

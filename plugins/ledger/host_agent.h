@@ -10,7 +10,9 @@
 namespace atomburn::ledger {
 
 // A host agent's layout has one word, or a multiple of this many.
-inline constexpr size_t kHostAdjacentWords = 8;
+inline constexpr size_t kHostPackWords = 8;
+// The widest warp. They fill several cache lines, since one line's trips would cap the rate.
+inline constexpr size_t kHostAdjacentWords = 64;
 
 // For threads on their own, with no slower agent to wait for.
 Layout HostLayout(const std::string& pattern, const Kind& kind);

@@ -35,7 +35,6 @@ class Ring {
 
   // kCycle laps.
   LEDGER_INLINE void Cycle() {
-    if (route_.words == kHostAdjacentWords) return CycleOnOneLine();
     Lap(/*odd=*/true);
     for (int step = 1; step < kCycle; ++step) Lap(/*odd=*/false);
   }
@@ -58,14 +57,10 @@ class Ring {
     const bool dense = std::abs(route.stride) == sizeof(Word);
     Visit visits[4];  // Three are in use at a time.
     const auto visit = [&](size_t at) -> Visit& { return visits[at % std::size(visits)]; };
-    const auto draw = [&](size_t at) __attribute__((always_inline)) {
-      visit(at).operands = packs[at].account.Draw(odd).operand;
-      Aim(visit(at), odd, packs[at].account.seen());
-    };
+    const auto draw = [&](size_t at)
+                          __attribute__((always_inline)) { Draw(packs[at], odd, visit(at)); };
     const auto issue = [&](size_t at) __attribute__((always_inline)) {
-      if (!dense) return IssueApart(route, at, odd, visit(at));
-      MemoryOf(route, at, 0).Claim();
-      IssueTogether(route, at, odd, visit(at));
+      dense ? IssueTogether(route, at, odd, visit(at)) : IssueApart(route, at, odd, visit(at));
     };
     draw(0);
     draw(1);
@@ -78,37 +73,16 @@ class Ring {
     Settle(packs[count - 1], count - 1, odd, visit(count - 1));
   }
 
-  // Here there is no shadow to work in, and a pause between laps would only let the line go.
-  LEDGER_INLINE void CycleOnOneLine() {
-    constexpr size_t kCount = kHostAdjacentWords / kLanes;
-    const Route route = route_;
-    Pack* const packs = packs_.data();
-    Visit visits[kCycle * kCount];
-    for (size_t i = 0; i < std::size(visits); ++i) {
-      visits[i].operands = packs[i % kCount].account.Draw(i < kCount).operand;
-    }
-    for (size_t i = 0; i < std::size(visits); ++i) {
-      Aim(visits[i], i < kCount, i < kCount ? packs[i].account.seen() : Left(visits[i - kCount]));
-      IssueTogether(route, i % kCount, i < kCount, visits[i]);
-    }
-    for (size_t i = 0; i < std::size(visits); ++i) {
-      Settle(packs[i % kCount], i % kCount, i < kCount, visits[i]);
-    }
-  }
-
-  // These two do nothing but for a CAS.
-  LEDGER_INLINE static void Aim(Visit& visit, bool odd, Words guess) {
+  LEDGER_INLINE static void Draw(Pack& pack, bool odd, Visit& visit) {
+    visit.operands = pack.account.Draw(odd).operand;
     if constexpr (A::kOp != Op::kCas) return;
     Request<Words> request = Account<Many>::RequestFor(visit.operands, odd);
-    Account<Many>::Aim(request, guess);
+    Account<Many>::Aim(request, pack.account.seen());
     visit.expected = request.expected;
-  }
-  LEDGER_INLINE static Words Left(const Visit& visit) {
-    if constexpr (A::kOp != Op::kCas) return Words{};
-    return Many::Apply(visit.replies, {visit.operands, visit.expected});
   }
 
   LEDGER_INLINE static void IssueTogether(const Route& route, size_t at, bool odd, Visit& visit) {
+    MemoryOf(route, at, 0).Claim();
     LEDGER_UNROLL
     for (int lane = 0; lane < kLanes; ++lane) Issue(MemoryOf(route, at, lane), odd, visit, lane);
   }

@@ -55,8 +55,8 @@ Sender::Outcome RunAgent(const Contest& contest, const ledger::Terms& terms, siz
                           .max_entries = ledger::kMaxEntries / AgentCount(contest)};
   const Endpoint& endpoint = fabric.endpoint(end);
   if (member >= settings.senders) {
-    // It rests, or no CAS of the adapter's would succeed.
-    return {ledger::HostAgent{.duty = duty, .region = endpoint.region(), .rests = true}.Run()};
+    const bool rests = settings.kind.op == Op::kCas;  // Or none of the adapter's would succeed.
+    return {ledger::HostAgent{.duty = duty, .region = endpoint.region(), .rests = rests}.Run()};
   }
   return Sender{.channel = fabric.channel(owner, member),
                 .replies = endpoint.replies(member),
@@ -126,8 +126,7 @@ Returns Gather(const Group& group, Returns mine) {
 
 Settings::Settings(const Matrix& matrix)
     : kind(ledger::KindOf(matrix).value()),
-      layout(
-          ledger::Layout::For(matrix.at("pattern"), kind, ledger::kHostAdjacentWords, kWideWords)),
+      layout(ledger::Layout::For(matrix.at("pattern"), kind, ledger::kHostPackWords, kWideWords)),
       uses_ucx(matrix.at("transport") == "ucx"),
       senders(Number(matrix, "senders")),
       depth(matrix.contains("depth") ? Number(matrix, "depth") : kSharedMemoryDepth),
