@@ -126,7 +126,7 @@ class Account {
 
  private:
   template <class, class>
-  friend class Pack;  // Moves accounts into vectors and back, field by field.
+  friend class Pack;  // Keeps some fields apart from the rest, and in vectors.
 
   using Lanes = typename A::Lanes;
   using Word = typename A::Word;
@@ -134,10 +134,6 @@ class Account {
   // Only integer arithmetic has use for more than 32 random bits.
   static constexpr bool kLongRandom = A::kAlwaysChanges && A::kWidth == 64;
   using Random = typename Choose<kLongRandom, Bits, Short>::Type;
-  // A thread's many vectors compete for its cache, so their unused fields take no room.
-  struct Unused {};
-  template <bool kUsed, class Field>
-  using If = typename Choose<kUsed || Lanes::kCount == 1, Field, Unused>::Type;
 
   // Sealed and in no agent's name, so never bad.
   LEDGER_INLINE constexpr Bits NoBadReply() const { return A::Seal(0, Short(key_)); }
@@ -177,13 +173,13 @@ class Account {
 
   typename Lanes::Share share_{};
   typename Lanes::Long key_{};
-  [[no_unique_address]] If<!A::kCounts, Random> random_{};
+  Random random_{};
   Bits seen_{};
   typename Lanes::Count surprises_{};
-  [[no_unique_address]] If<!A::kAlwaysChanges, typename Lanes::Count> effective_{};
-  [[no_unique_address]] If<A::kSealed, Bits> bad_reply_{};  // NoBadReply until there is one.
-  [[no_unique_address]] If<A::kNamed, Bits> written_{};
-  [[no_unique_address]] If<A::kFloat && !A::kSealed, Short> total_{};
+  typename Lanes::Count effective_{};
+  Bits bad_reply_{};  // NoBadReply until there is one.
+  Bits written_{};
+  Short total_{};
 
   U32 operations_ = 0;
   // kCycle * refreshes - operations. A whole cycle leaves it as it was, so it takes no register.

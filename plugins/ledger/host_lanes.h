@@ -32,6 +32,10 @@ LEDGER_INLINE Four MultiplyAdd(const Four& a, U32 b, const Four& sum) {
   return MultiplyAdd(a, Four{Vector<U64>{} + b}, sum);
 }
 
+[[gnu::target("avx2")]] inline bool AnyLane(const Vector<U64>& condition) {
+  return _mm256_movemask_epi8(__m256i(condition)) != 0;
+}
+
 template <class Word>
 struct VectorLanes {
   static constexpr int kCount = sizeof(Vector<Word>) / sizeof(Word);

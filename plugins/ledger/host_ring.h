@@ -21,15 +21,20 @@ template <class A, class Words>
 class Ring {
  public:
   Ring(const Route& route, std::span<Account<A>> accounts, const Recorder& recorder = {})
-      : route_(route), accounts_(accounts), recorder_(recorder), packs_(route.words / kLanes + 1) {
+      : route_(route),
+        accounts_(accounts),
+        recorder_(recorder),
+        clerk_(Pack::ClerkFor(accounts[0])),
+        packs_(route.words / kLanes + 1) {
     for (size_t stop = 0; stop < route_.words; ++stop) {
-      packs_[stop / kLanes].Adopt(stop % kLanes, accounts_[route_.Word(stop)]);
+      packs_[stop / kLanes].Adopt(stop % kLanes, AccountAt(stop));
     }
   }
   Ring(const Ring&) = delete;
   ~Ring() {
     for (size_t stop = 0; stop < route_.words; ++stop) {
-      packs_[stop / kLanes].Release(stop % kLanes, accounts_[route_.Word(stop)]);
+      const size_t at = stop / kLanes;
+      packs_[at].Release(stop % kLanes, AccountAt(stop), clerk_, at, route_.words / kLanes);
     }
   }
 
@@ -41,7 +46,7 @@ class Ring {
 
  private:
   using Pack = ledger::Pack<A, Words>;
-  using Many = Pack::Atomic;
+  using Clerk = Pack::Clerk;
   using Word = A::Bits;
   static constexpr int kLanes = Pack::kLanes;
 
@@ -55,10 +60,14 @@ class Ring {
     Pack* const packs = packs_.data();
     const size_t count = route.words / kLanes;
     const bool dense = std::abs(route.stride) == sizeof(Word);
-    Visit visits[4];  // Three are in use at a time.
+    Clerk clerk = clerk_;  // A copy can stay in registers.
+    Visit visits[4];       // Three are in use at a time.
     const auto visit = [&](size_t at) -> Visit& { return visits[at % std::size(visits)]; };
-    const auto draw = [&](size_t at)
-                          __attribute__((always_inline)) { Draw(packs[at], odd, visit(at)); };
+    const auto draw = [&](size_t at) __attribute__((always_inline)) {
+      const Request<Words> request = packs[at].Draw(clerk, odd);
+      visit(at).operands = request.operand;
+      if constexpr (A::kOp == Op::kCas) visit(at).expected = request.expected;
+    };
     const auto issue = [&](size_t at) __attribute__((always_inline)) {
       dense ? IssueTogether(route, at, odd, visit(at)) : IssueApart(route, at, odd, visit(at));
     };
@@ -68,17 +77,10 @@ class Ring {
     for (size_t at = 1; at < count; ++at) {
       draw(at + 1);
       issue(at);
-      Settle(packs[at - 1], at - 1, odd, visit(at - 1));
+      Settle(clerk, packs[at - 1], at - 1, odd, visit(at - 1));
     }
-    Settle(packs[count - 1], count - 1, odd, visit(count - 1));
-  }
-
-  LEDGER_INLINE static void Draw(Pack& pack, bool odd, Visit& visit) {
-    visit.operands = pack.account.Draw(odd).operand;
-    if constexpr (A::kOp != Op::kCas) return;
-    Request<Words> request = Account<Many>::RequestFor(visit.operands, odd);
-    Account<Many>::Aim(request, pack.account.seen());
-    visit.expected = request.expected;
+    Settle(clerk, packs[count - 1], count - 1, odd, visit(count - 1));
+    clerk_ = clerk;
   }
 
   LEDGER_INLINE static void IssueTogether(const Route& route, size_t at, bool odd, Visit& visit) {
@@ -107,16 +109,22 @@ class Ring {
     Pack::Of(visit.replies, lane) = memory.Issue(request);
   }
 
-  LEDGER_INLINE void Settle(Pack& pack, size_t at, bool odd, const Visit& visit) const {
-    Request<Words> request = Account<Many>::RequestFor(visit.operands, odd);
+  LEDGER_INLINE void Settle(Clerk& clerk, Pack& pack, size_t at, bool odd,
+                            const Visit& visit) const {
+    Request<Words> request = Clerk::RequestFor(visit.operands, odd);
     if constexpr (A::kOp == Op::kCas) request.expected = visit.expected;
-    const Words left = pack.account.Settle(request, visit.replies);
+    const Words left = pack.Settle(clerk, request, visit.replies, [&](int lane) -> auto& {
+      return AccountAt(at * kLanes + lane);
+    });
     if constexpr (kLanes == 1) recorder_.For(route_.Word(at))(visit.replies, left);
   }
+
+  Account<A>& AccountAt(size_t stop) const { return accounts_[route_.Word(stop)]; }
 
   Route route_;
   std::span<Account<A>> accounts_;
   Recorder recorder_;
+  Clerk clerk_;
   std::vector<Pack> packs_;  // With a spare at the end, for the draw that runs ahead.
 };
 

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include <cstring>
+#include <algorithm>
 #include <random>
 
 #include "tests/plugins/ledger/model.h"
@@ -70,6 +70,39 @@ TEST(Ring, BalancesOnCorrectMemoryAndNotWhenBitsFlip) {
   });
 }
 
+// Plays one cycle of exchanges with no rival, after `prepare` has had the words.
+std::vector<Tally> Alone(const Layout& layout, const auto& prepare) {
+  using A = Atomic<Op::kExchange, U64>;
+  const Kind kind = KindOf({{"op", "exchange"}, {"type", "u64"}}).value();
+  const Books books(kind, layout, std::vector<U32>(layout.words, 1), {.seed = 1});
+  std::vector<U8> region(layout.bytes());
+  books.Fill(region);
+  prepare(region);
+  const Duty duty{.terms = books.terms(), .layout = layout, .agent = 1};
+  std::vector<Account<A>> accounts = duty.OpenAccounts<A>();
+  Ring<A, U64>(Route(region.data(), layout, duty.agent), accounts).Cycle();
+  std::vector<Tally> tallies;
+  tallies.reserve(accounts.size());
+  for (const Account<A>& account : accounts) tallies.push_back(account.Close(duty.terms));
+  return tallies;
+}
+
+TEST(Ring, AnAgentAloneMeetsNoRival) {
+  for (const Tally& tally : Alone({24, 8}, [](auto&) {})) {
+    EXPECT_EQ(tally.operations, kCycle);
+    EXPECT_EQ(tally.effective, kCycle);
+    EXPECT_EQ(tally.contended, 0);
+  }
+}
+
+TEST(Ring, ABadReplyIsHeldAgainstItsOwnWord) {
+  const Layout layout{24, 8};
+  const std::vector<Tally> tallies =
+      Alone(layout, [&](auto& region) { region[layout.Offset(5)] ^= 1; });
+  for (size_t word = 0; word < layout.words; ++word)
+    EXPECT_EQ(tallies[word].bad_replies, word == 5);
+}
+
 #ifdef __x86_64__
 template <class A>
 [[gnu::target("avx2,bmi2")]] Outcome SideBySide(const Kind& kind, const Layout& layout, U64 seed,
@@ -87,9 +120,12 @@ TEST(Ring, VectorsGiveTheSameWordsAndTalliesAsSingleWords) {
       const Outcome actual = many(kind, layout, seed, spoils);
       ASSERT_EQ(actual.region, expected.region);
       ASSERT_EQ(actual.result.message, expected.result.message);
-      ASSERT_EQ(
-          std::memcmp(actual.tallies.data(), expected.tallies.data(), layout.words * sizeof(Tally)),
-          0);
+      ASSERT_EQ(actual.result.effective, expected.result.effective);
+      ASSERT_EQ(actual.result.contended, expected.result.contended);
+      for (const auto field : {&Tally::share, &Tally::operations, &Tally::attempted,
+                               &Tally::bad_replies, &Tally::bad_reply}) {
+        ASSERT_TRUE(std::ranges::equal(actual.tallies, expected.tallies, {}, field, field));
+      }
     }
   });
 }
