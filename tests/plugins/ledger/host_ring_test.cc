@@ -122,8 +122,9 @@ TEST(Ring, VectorsGiveTheSameWordsAndTalliesAsSingleWords) {
       ASSERT_EQ(actual.result.message, expected.result.message);
       ASSERT_EQ(actual.result.effective, expected.result.effective);
       ASSERT_EQ(actual.result.contended, expected.result.contended);
-      for (const auto field : {&Tally::share, &Tally::operations, &Tally::attempted,
-                               &Tally::bad_replies, &Tally::bad_reply}) {
+      for (const auto field :
+           {&Tally::share, &Tally::receipts, &Tally::answers, &Tally::operations, &Tally::attempted,
+            &Tally::bad_replies, &Tally::bad_reply, &Tally::bad_neighbours, &Tally::planted}) {
         ASSERT_TRUE(std::ranges::equal(actual.tallies, expected.tallies, {}, field, field));
       }
     }
