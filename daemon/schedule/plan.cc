@@ -117,6 +117,8 @@ void Planner::AddCase(const std::string& host, const Workload& workload,
     seats_[workload.name][host][described.parts[0]].emplace(matrix, record);
   } else if (parts.size() < 2) {  // Pairs within a host have no place in a tournament.
     plan_.sites[{workload.name}].emplace(matrix, record);
+    if (parts.size() == 1 && described.matrix.empty() && described.support == ATOMBURN_UNAVAILABLE)
+      idle_parts_.try_emplace({workload.name, host}, parts[0] + ": " + described.reason);
   }
 }
 
@@ -140,14 +142,22 @@ void Planner::AddRack(const Workload& workload) {
   std::vector<Rack::Seats> seats;
   for (const std::string& host : hosts) {
     seats.push_back(std::move(seats_[workload.name][host]));
-    const bool seen = plan_.surveyed.contains({CanonicalHost(host), workload.plugin});
-    if (seats.back().empty() && seen && !workload.optional && filter_.Parts().empty()) {
-      plan_.gaps.push_back(
-          fmt::format("host {} has no part for workload '{}'", host, workload.name));
-    }
+    if (seats.back().empty()) CheckUnseatedHost(workload, host);
   }
   plan_.racks.emplace(workload.name,
                       Rack(workload.name, hosts, std::move(seats), !filter_.has_site()));
+}
+
+// `optional` excuses a host that lacks the hardware, but not one that has it and cannot use it.
+void Planner::CheckUnseatedHost(const Workload& workload, const std::string& host) {
+  if (!plan_.surveyed.contains({CanonicalHost(host), workload.plugin})) return;
+  const std::string gap = fmt::format("host {} has no part for workload '{}'", host, workload.name);
+  if (const auto idle = idle_parts_.find({workload.name, host}); idle != idle_parts_.end()) {
+    plan_.gaps.push_back(
+        fmt::format("{} ({}). Mend that, or take it out of `hosts`", gap, idle->second));
+  } else if (!workload.optional && filter_.Parts().empty()) {
+    plan_.gaps.push_back(gap);
+  }
 }
 
 void Planner::CheckNamedParts() {

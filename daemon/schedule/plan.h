@@ -58,6 +58,7 @@ class Planner {
 
   bool Admits(const Workload& workload, const Strings& parts) const;
   void AddRack(const Workload& workload);
+  void CheckUnseatedHost(const Workload& workload, const std::string& host);
   void CheckNamedParts();
   void CheckProblems();
 
@@ -66,6 +67,8 @@ class Planner {
   std::map<std::string, std::map<std::string, Rack::Seats>> seats_;  // By workload and host.
   std::map<std::string, Offer> offered_;                             // Workloads with a case.
   std::set<std::string> admitted_;  // Those with one that the filter admits.
+  // By workload and host: a part that can run nothing at all, and why.
+  std::map<std::pair<std::string, std::string>, std::string> idle_parts_;
   size_t cases_ = 0;
 };
 

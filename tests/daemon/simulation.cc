@@ -54,14 +54,13 @@ Plan Machine::Survey(const Config& config, const Strings& only, const Strings& s
         planner.AddPart(host, "gpu", {.name = name, .serial = name == replaced ? "new" : serial});
       for (const std::string& op : workload.matrix.at("op")) {
         for (const std::string& agents : workload.matrix.at("agents")) {
-          DescribedCase described{.matrix = MatrixText({{"op", op}, {"agents", agents}}),
-                                  .reason = "no such hardware",
-                                  .faults = 1 << ATOMBURN_FAULT_LOST};
+          DescribedCase described{.reason = "no such hardware", .faults = 1 << ATOMBURN_FAULT_LOST};
           for (const Strings& group :
                parts == 0 ? std::vector<Strings>(1) : GroupsOf(names, agents)) {
             const auto is_down = [&](auto& part) { return PartOn(host, part) == down; };
-            const bool cut = (!broken_link.empty() && Involves(group, broken_link)) ||
-                             std::ranges::any_of(group, is_down);
+            const bool idle = std::ranges::any_of(group, is_down);
+            const bool cut = idle || (!broken_link.empty() && Involves(group, broken_link));
+            described.matrix = idle ? "" : MatrixText({{"op", op}, {"agents", agents}});
             described.flags = cut ? 0 : ATOMBURN_CASE_SPANS_HOSTS;
             described.parts = group;
             described.support = group.empty() || cut ? ATOMBURN_UNAVAILABLE : ATOMBURN_PROMISED;

@@ -180,6 +180,27 @@ TEST(Verdict, HostsThatDoNotReachEachOtherAreNoPassUntilTheyDoEvenIfOptional) {
   EXPECT_EQ(sim.verdict(), Verdict::kPass);
 }
 
+TEST(Verdict, AHostWhosePortsAreAllDownIsNoPassUntilOneIsUpEvenIfOptional) {
+  const std::string rack =
+      "duration: 1h\nworkloads: [{name: a, plugin: gpu, hosts: 'n[1-3]', optional: true}]";
+  Simulation sim(rack, {.down = "n3/gpu:0"});
+  sim.Run(3 * kHour);
+  const Judgement judgement = Judge(sim.state);
+  EXPECT_THAT(judgement.reasons, ElementsAre(HasSubstr("n3/gpu:0: no such hardware")));
+  EXPECT_THAT(judgement.blame.things, IsEmpty());
+  EXPECT_THAT(sim.machine.Survey(ConfigFrom(rack), {}, {"part=n3/gpu:0"}).gaps, IsEmpty());
+  sim.machine.down = "";
+  sim.SurveyAgain();
+  sim.Run(3 * kHour);
+  EXPECT_EQ(sim.verdict(), Verdict::kPass);
+}
+
+TEST(Verdict, ASparePortOfARackHostBarsNoPass) {
+  Simulation sim(kRack, {.parts = 2, .down = "n3/gpu:1"});
+  sim.Run(3 * kHour);
+  EXPECT_EQ(sim.verdict(), Verdict::kPass);
+}
+
 TEST(Verdict, APairThatDoesNotAnswerIsNoPeerUntilARetrySucceeds) {
   Simulation sim(std::string("expect: {gpu_peers: 2}\n") + kPairs, {.parts = 3});
   sim.unreachable = On("link:gpu:0+gpu:2");

@@ -16,11 +16,15 @@ CUT_CABLE = """nft 'add table cut
     add chain cut wires { type filter hook input priority 0; }
     add rule cut wires iifname "wire*" udp dport 4791 drop'"""
 MEND_CABLE = "nft flush ruleset"
-# Stands in for ssh. Host `rxeN` sees that device alone.
-ENTER_HOST = """#!/bin/bash -e
+ADD_UNPLUGGED = "ip link add spare type veth peer other; rdma link add rxe2 type rxe netdev spare"
+REMOVE_UNPLUGGED = "rdma link delete rxe2; ip link delete spare"
+# Stands in for ssh. A host sees only the device of its own name.
+ENTER_HOST = r"""#!/bin/bash -e
 [[ $1 == -x ]] && shift
 exec unshare --mount --uts sh -c "hostname $1
-  mount -t tmpfs none /sys/class/infiniband/rxe$((1 - ${1#rxe}))/ports
+  for device in /sys/class/infiniband/*; do
+    [ \${device##*/} = $1 ] || mount -t tmpfs none \$device/ports
+  done
   exec ${*:2}"
 """
 
@@ -35,6 +39,14 @@ def guest(tmp_path_factory):
 @pytest.fixture
 def atomburn(guest, tmp_path):
     return Atomburn(guest, "/opt/atomburn/bin/atomburn", state=f"/mnt/{tmp_path.name}")
+
+
+@pytest.fixture
+def as_hosts(guest):
+    launcher = guest.folder / "enter_host"
+    launcher.write_text(ENTER_HOST)
+    launcher.chmod(0o755)
+    return ["env", "HYDRA_LAUNCHER=ssh", f"HYDRA_LAUNCHER_EXEC={launcher}"]
 
 
 @contextmanager
@@ -165,12 +177,8 @@ def test_isolation_names_the_faulty_device_with_its_evidence(atomburn):
     assert {"rdma-core", "UCX"} <= finding["versions"].keys()
 
 
-def test_two_hosts_with_a_device_each_pass_and_catch_faults(atomburn, guest):
-    launcher = guest.folder / "enter_host"
-    launcher.write_text(ENTER_HOST)
-    launcher.chmod(0o755)
-    prefix = ["env", "HYDRA_LAUNCHER=ssh", f"HYDRA_LAUNCHER_EXEC={launcher}"]
-    prefix += ["UCX_LOG_LEVEL=debug", f"UCX_LOG_FILE={guest.folder}/ucx-%p.log"]
+def test_two_hosts_with_a_device_each_pass_and_catch_faults(atomburn, guest, as_hosts):
+    prefix = [*as_hosts, "UCX_LOG_LEVEL=debug", f"UCX_LOG_FILE={guest.folder}/ucx-%p.log"]
     ends = [f"rxe0/{RXE0}", f"rxe1/{RXE1}"]
 
     def lanes_of_mpi():
@@ -188,6 +196,16 @@ def test_two_hosts_with_a_device_each_pass_and_catch_faults(atomburn, guest):
     assert run.code == 1, run.log
     assert "fetched" in run.report["evidence"][0]["witness"]
     assert lanes_of_mpi() == {"tcp/wire1"}
+
+
+def test_optional_excuses_a_host_without_an_adapter_but_no_unplugged_one(atomburn, guest, as_hosts):
+    rack = {"hosts": ["rxe0", "rxe1", "rxe2", "bare"], "optional": True}
+    config = atomburn.config(rdma(**ADD, transport="verbs") | rack)
+    with meanwhile(guest, ADD_UNPLUGGED, REMOVE_UNPLUGGED):
+        run = atomburn.run(config, prefix=as_hosts)
+    assert run.code == 3, run.log
+    (reason,) = run.report["reasons"]
+    assert "rxe2/nic:rxe2/1: the port is down" in reason
 
 
 def test_three_hosts_meet_in_pairs_and_then_all_together(atomburn):
@@ -217,8 +235,7 @@ def test_a_device_without_permission_bars_a_pass(atomburn, guest):
 
 def test_a_port_that_is_down_is_unsupported_and_not_counted(atomburn, guest):
     config = atomburn.config(rdma(**ADD, transport="verbs"))
-    plug_in = "ip link add spare type veth peer other; rdma link add rxe2 type rxe netdev spare"
-    with meanwhile(guest, plug_in, "rdma link delete rxe2"):
+    with meanwhile(guest, ADD_UNPLUGGED, REMOVE_UNPLUGGED):
         run = atomburn.run(config, "--expect", "nic=3")
     assert run.code == 3
     (case,) = cases_with(run, "unsupported")
