@@ -97,10 +97,12 @@ void Planner::AddCase(const std::string& host, const Workload& workload,
     offer.parts.insert(parts.begin(), parts.end());
     offer.injected |= IsInjected(workload, parts);
   }
+  if (!filter_.AdmitsParts(parts)) return;
+  if (!host.empty() && parts.size() == 1) NoteIdleness(host, workload, described);
   // One that cannot run may stand for many points, and so lack their keys.
   static const Axes kNone;
   const Axes& stands_for = described.support == ATOMBURN_UNAVAILABLE ? workload.matrix : kNone;
-  if (!filter_.AdmitsMatrix(described.matrix, stands_for) || !filter_.AdmitsParts(parts)) return;
+  if (!filter_.AdmitsMatrix(described.matrix, stands_for)) return;
   if (host.empty() && !filter_.AdmitsSite(parts)) return;
   admitted_.insert(workload.name);
   if (++cases_ > kMaxCases) return;
@@ -117,9 +119,22 @@ void Planner::AddCase(const std::string& host, const Workload& workload,
     seats_[workload.name][host][described.parts[0]].emplace(matrix, record);
   } else if (parts.size() < 2) {  // Pairs within a host have no place in a tournament.
     plan_.sites[{workload.name}].emplace(matrix, record);
-    if (parts.size() == 1 && described.matrix.empty() && described.support == ATOMBURN_UNAVAILABLE)
-      idle_parts_.try_emplace({workload.name, host}, parts[0] + ": " + described.reason);
   }
+}
+
+void Planner::NoteIdleness(const std::string& host, const Workload& workload,
+                           const DescribedCase& described) {
+  if (described.matrix.empty() && described.support == ATOMBURN_UNAVAILABLE) {
+    why_idle_.try_emplace({workload.name, host},
+                          PartOn(host, described.parts[0]) + ": " + described.reason);
+  } else {
+    why_idle_[{workload.name, host}].clear();
+  }
+}
+
+std::string Planner::WhyIdle(const Workload& workload, const std::string& host) const {
+  const auto found = why_idle_.find({workload.name, host});
+  return found == why_idle_.end() ? "" : found->second;
 }
 
 void Planner::EndSurvey(const std::string& host, const std::string& plugin,
@@ -137,7 +152,10 @@ void Planner::AddRack(const Workload& workload) {
     plan_.sites[{workload.name}][{}] = Unsupported("`hosts: slurm` needs a Slurm allocation");
     return;
   }
-  if (!seats_.contains(workload.name)) return;
+  if (!seats_.contains(workload.name)) {
+    CheckUnseatedRack(workload);
+    return;
+  }
   const Strings hosts = InSlurmsOrder(workload.hosts);
   std::vector<Rack::Seats> seats;
   for (const std::string& host : hosts) {
@@ -152,11 +170,23 @@ void Planner::AddRack(const Workload& workload) {
 void Planner::CheckUnseatedHost(const Workload& workload, const std::string& host) {
   if (!plan_.surveyed.contains({CanonicalHost(host), workload.plugin})) return;
   const std::string gap = fmt::format("host {} has no part for workload '{}'", host, workload.name);
-  if (const auto idle = idle_parts_.find({workload.name, host}); idle != idle_parts_.end()) {
-    plan_.gaps.push_back(
-        fmt::format("{} ({}). Mend that, or take it out of `hosts`", gap, idle->second));
+  if (const std::string why = WhyIdle(workload, host); !why.empty()) {
+    plan_.gaps.push_back(fmt::format("{} ({}). Mend that, or take it out of `hosts`", gap, why));
   } else if (!workload.optional && filter_.Parts().empty()) {
     plan_.gaps.push_back(gap);
+  }
+}
+
+// One reason for all the hosts, since a dead switch takes down every port.
+void Planner::CheckUnseatedRack(const Workload& workload) {
+  if (!workload.optional) return;  // Having nothing to run already bars a pass.
+  for (const std::string& host : workload.hosts) {
+    const std::string why = WhyIdle(workload, host);
+    if (why.empty()) continue;
+    plan_.gaps.push_back(fmt::format(
+        "no host has a part for workload '{0}' ({1}). Mend that, or add --skip workload={0}",
+        workload.name, why));
+    return;
   }
 }
 

@@ -58,7 +58,11 @@ class Planner {
 
   bool Admits(const Workload& workload, const Strings& parts) const;
   void AddRack(const Workload& workload);
+  void NoteIdleness(const std::string& host, const Workload& workload,
+                    const DescribedCase& described);
+  std::string WhyIdle(const Workload& workload, const std::string& host) const;
   void CheckUnseatedHost(const Workload& workload, const std::string& host);
+  void CheckUnseatedRack(const Workload& workload);
   void CheckNamedParts();
   void CheckProblems();
 
@@ -67,8 +71,8 @@ class Planner {
   std::map<std::string, std::map<std::string, Rack::Seats>> seats_;  // By workload and host.
   std::map<std::string, Offer> offered_;                             // Workloads with a case.
   std::set<std::string> admitted_;  // Those with one that the filter admits.
-  // By workload and host: a part that can run nothing at all, and why.
-  std::map<std::pair<std::string, std::string>, std::string> idle_parts_;
+  // By workload and host: why its first part can run nothing at all. Empty unless all are so.
+  std::map<std::pair<std::string, std::string>, std::string> why_idle_;
   size_t cases_ = 0;
 };
 

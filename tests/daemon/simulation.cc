@@ -57,7 +57,7 @@ Plan Machine::Survey(const Config& config, const Strings& only, const Strings& s
           DescribedCase described{.reason = "no such hardware", .faults = 1 << ATOMBURN_FAULT_LOST};
           for (const Strings& group :
                parts == 0 ? std::vector<Strings>(1) : GroupsOf(names, agents)) {
-            const auto is_down = [&](auto& part) { return PartOn(host, part) == down; };
+            const auto is_down = [&](auto& part) { return NamesPart(down, PartOn(host, part)); };
             const bool idle = std::ranges::any_of(group, is_down);
             const bool cut = idle || (!broken_link.empty() && Involves(group, broken_link));
             described.matrix = idle ? "" : MatrixText({{"op", op}, {"agents", agents}});

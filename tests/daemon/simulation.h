@@ -23,7 +23,7 @@ struct Machine {
   int parts = 1;  // gpu:0 and so on, on each host.
   std::string serial = "first";
   std::string broken_link;
-  std::string down;      // A part that is there, but can run nothing.
+  std::string down;      // A part that is there, but can run nothing; on any host, if it has none.
   std::string replaced;  // A part with another serial number.
   bool survey_fails = false;
 

@@ -195,6 +195,28 @@ TEST(Verdict, AHostWhosePortsAreAllDownIsNoPassUntilOneIsUpEvenIfOptional) {
   EXPECT_EQ(sim.verdict(), Verdict::kPass);
 }
 
+TEST(Verdict, ARackWithEveryPortDownIsNoPassEvenIfOptional) {
+  const std::string beside_other_work = R"(
+duration: 1h
+workloads:
+  - {name: a, plugin: gpu, hosts: 'n[1-3]', optional: true, parts: ['gpu:1']}
+  - {name: b, plugin: gpu, parts: ['gpu:0']})";
+  Simulation sim(beside_other_work, {.parts = 2, .down = "gpu:1"});
+  sim.Run(3 * kHour);
+  const Judgement judgement = Judge(sim.state);
+  EXPECT_THAT(judgement.reasons, ElementsAre(HasSubstr("n1/gpu:1: no such hardware")));
+  EXPECT_THAT(judgement.blame.things, IsEmpty());
+  EXPECT_THAT(sim.machine.Survey(ConfigFrom(beside_other_work), {}, {"workload=a"}).gaps,
+              IsEmpty());
+}
+
+TEST(Verdict, ASparePortIsNotWhyAnOptionalRackHasNothingToRun) {
+  const Machine lacks_the_operations{.parts = 2, .broken_link = "gpu:0", .down = "gpu:1"};
+  const Config config =
+      ConfigFrom("workloads: [{name: a, plugin: gpu, hosts: 'n[1-2]', optional: true}]");
+  EXPECT_THAT(lacks_the_operations.Survey(config).gaps, IsEmpty());
+}
+
 TEST(Verdict, ASparePortOfARackHostBarsNoPass) {
   Simulation sim(kRack, {.parts = 2, .down = "n3/gpu:1"});
   sim.Run(3 * kHour);

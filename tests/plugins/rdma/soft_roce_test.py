@@ -208,6 +208,16 @@ def test_optional_excuses_a_host_without_an_adapter_but_no_unplugged_one(atombur
     assert "rxe2/nic:rxe2/1: the port is down" in reason
 
 
+def test_a_rack_with_every_port_down_is_no_pass_even_if_optional(atomburn, guest):
+    rack = {"name": "fabric", "hosts": "127.0.0.[1-2]", "parts": ["nic:rxe2/1"], "optional": True}
+    config = atomburn.config(rdma(**ADD, transport="verbs") | rack, {"plugin": "cpu"})
+    with meanwhile(guest, ADD_UNPLUGGED, REMOVE_UNPLUGGED):
+        run = atomburn.run(config)
+    assert run.code == 3, run.log
+    (reason,) = run.report["reasons"]
+    assert "nic:rxe2/1: the port is down" in reason
+
+
 def test_three_hosts_meet_in_pairs_and_then_all_together(atomburn):
     hosts = {"hosts": "127.0.0.[1-3]", "parts": [RXE0]}
     run = atomburn.run(atomburn.config(rdma(**ADD, transport="verbs", senders=2) | hosts))
