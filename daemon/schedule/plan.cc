@@ -98,7 +98,7 @@ void Planner::AddCase(const std::string& host, const Workload& workload,
     offer.injected |= IsInjected(workload, parts);
   }
   if (!filter_.AdmitsParts(parts)) return;
-  if (!host.empty() && parts.size() == 1) NoteIdleness(host, workload, described);
+  if (!host.empty() && parts.size() == 1) idleness_[workload.name][host].Add(parts[0], described);
   // One that cannot run may stand for many points, and so lack their keys.
   static const Axes kNone;
   const Axes& stands_for = described.support == ATOMBURN_UNAVAILABLE ? workload.matrix : kNone;
@@ -122,19 +122,19 @@ void Planner::AddCase(const std::string& host, const Workload& workload,
   }
 }
 
-void Planner::NoteIdleness(const std::string& host, const Workload& workload,
-                           const DescribedCase& described) {
+void Planner::Idleness::Add(const std::string& part, const DescribedCase& described) {
   if (described.matrix.empty() && described.support == ATOMBURN_UNAVAILABLE) {
-    why_idle_.try_emplace({workload.name, host},
-                          PartOn(host, described.parts[0]) + ": " + described.reason);
+    parts[described.reason].insert(part);
   } else {
-    why_idle_[{workload.name, host}].clear();
+    has_other_parts = true;
   }
 }
 
-std::string Planner::WhyIdle(const Workload& workload, const std::string& host) const {
-  const auto found = why_idle_.find({workload.name, host});
-  return found == why_idle_.end() ? "" : found->second;
+std::string Planner::Idleness::Text() const {
+  Strings sentences;
+  for (const auto& [reason, names] : parts)
+    sentences.push_back(Join({names.begin(), names.end()}, ", ") + ": " + reason);
+  return Join(sentences, ". ");
 }
 
 void Planner::EndSurvey(const std::string& host, const std::string& plugin,
@@ -170,8 +170,9 @@ void Planner::AddRack(const Workload& workload) {
 void Planner::CheckUnseatedHost(const Workload& workload, const std::string& host) {
   if (!plan_.surveyed.contains({CanonicalHost(host), workload.plugin})) return;
   const std::string gap = fmt::format("host {} has no part for workload '{}'", host, workload.name);
-  if (const std::string why = WhyIdle(workload, host); !why.empty()) {
-    plan_.gaps.push_back(fmt::format("{} ({}). Mend that, or take it out of `hosts`", gap, why));
+  if (const Idleness& idle = idleness_[workload.name][host]; !idle.parts.empty()) {
+    plan_.gaps.push_back(
+        fmt::format("{} ({}). Mend that, or take it out of `hosts`", gap, idle.Text()));
   } else if (!workload.optional && filter_.Parts().empty()) {
     plan_.gaps.push_back(gap);
   }
@@ -181,11 +182,12 @@ void Planner::CheckUnseatedHost(const Workload& workload, const std::string& hos
 void Planner::CheckUnseatedRack(const Workload& workload) {
   if (!workload.optional) return;  // Having nothing to run already bars a pass.
   for (const std::string& host : workload.hosts) {
-    const std::string why = WhyIdle(workload, host);
-    if (why.empty()) continue;
+    const Idleness& idle = idleness_[workload.name][host];
+    // With no host to compare with, an idle port beside a live one is taken for a spare.
+    if (idle.parts.empty() || idle.has_other_parts) continue;
     plan_.gaps.push_back(fmt::format(
         "no host has a part for workload '{0}' ({1}). Mend that, or add --skip workload={0}",
-        workload.name, why));
+        workload.name, idle.Text()));
     return;
   }
 }

@@ -56,11 +56,17 @@ class Planner {
     bool injected = false;
   };
 
+  // Those parts of a rack's host that are there but can run nothing at all.
+  struct Idleness {
+    std::map<std::string, std::set<std::string>> parts;  // By reason.
+    bool has_other_parts = false;
+
+    void Add(const std::string& part, const DescribedCase& described);
+    std::string Text() const;
+  };
+
   bool Admits(const Workload& workload, const Strings& parts) const;
   void AddRack(const Workload& workload);
-  void NoteIdleness(const std::string& host, const Workload& workload,
-                    const DescribedCase& described);
-  std::string WhyIdle(const Workload& workload, const std::string& host) const;
   void CheckUnseatedHost(const Workload& workload, const std::string& host);
   void CheckUnseatedRack(const Workload& workload);
   void CheckNamedParts();
@@ -71,8 +77,7 @@ class Planner {
   std::map<std::string, std::map<std::string, Rack::Seats>> seats_;  // By workload and host.
   std::map<std::string, Offer> offered_;                             // Workloads with a case.
   std::set<std::string> admitted_;  // Those with one that the filter admits.
-  // By workload and host: why its first part can run nothing at all. Empty unless all are so.
-  std::map<std::pair<std::string, std::string>, std::string> why_idle_;
+  std::map<std::string, std::map<std::string, Idleness>> idleness_;  // By workload and host.
   size_t cases_ = 0;
 };
 

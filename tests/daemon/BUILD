@@ -18,6 +18,7 @@ cc_library(
     "filter_test": [],
     "isolation_test": [],
     "metrics_test": ["//daemon/metrics"],
+    "planner_test": [],
     "pool_test": ["//daemon/supervisor"],
     "schedule_test": [],
     "store_test": ["//daemon/report"],

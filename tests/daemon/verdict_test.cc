@@ -210,13 +210,6 @@ workloads:
               IsEmpty());
 }
 
-TEST(Verdict, ASparePortIsNotWhyAnOptionalRackHasNothingToRun) {
-  const Machine lacks_the_operations{.parts = 2, .broken_link = "gpu:0", .down = "gpu:1"};
-  const Config config =
-      ConfigFrom("workloads: [{name: a, plugin: gpu, hosts: 'n[1-2]', optional: true}]");
-  EXPECT_THAT(lacks_the_operations.Survey(config).gaps, IsEmpty());
-}
-
 TEST(Verdict, ASparePortOfARackHostBarsNoPass) {
   Simulation sim(kRack, {.parts = 2, .down = "n3/gpu:1"});
   sim.Run(3 * kHour);
