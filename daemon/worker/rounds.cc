@@ -159,16 +159,17 @@ class Rounds {
         std::string(result.message != nullptr ? result.message : "").substr(0, kLongestMessage);
     Vet(result, message);
 
-    // Rank 0's clock and status steer all ranks, so that they stay in step.
+    // Only rank 0's clock and status may steer. Ranks that play different rounds find each other's
+    // words wrong, and healthy parts get the blame.
     struct Lead {
       AtomburnStatus status;
-      double now;
+      double now, seconds;
     };
-    const Lead lead = group_.AllGather<Lead>({{result.status, end - began_}}).front();
+    const Lead lead = group_.AllGather<Lead>({{result.status, end - began_, end - start}}).front();
     now_ = lead.now;
     return {lead.status,
             {1, lead.status == ATOMBURN_VIOLATION, result.operations, result.bytes,
-             result.attempted, result.effective, result.contended, end - start},
+             result.attempted, result.effective, result.contended, lead.seconds},
             round.seed,
             message};
   }

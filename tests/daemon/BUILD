@@ -20,6 +20,7 @@ cc_library(
     "metrics_test": ["//daemon/metrics"],
     "planner_test": [],
     "pool_test": ["//daemon/supervisor"],
+    "rounds_test": ["//daemon/worker"],
     "schedule_test": [],
     "store_test": ["//daemon/report"],
     "verdict_test": [],
