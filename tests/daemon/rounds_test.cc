@@ -19,17 +19,21 @@ constexpr uint32_t kRanks = 2;
 
 // The plugin's interface has no room for a context.
 thread_local uint32_t my_rank = 0;
-std::barrier<> meeting(kRanks);
 std::array<std::string, kRanks> brought;
 std::array<std::vector<std::tuple<size_t, uint64_t, double, AtomburnMode>>, kRanks> played;
 
+std::barrier<>& Meeting() {
+  static std::barrier<> meeting(kRanks);
+  return meeting;
+}
+
 void AllGather(const void* mine, size_t bytes, void* all) {
   brought.at(my_rank).assign(static_cast<const char*>(mine), bytes);
-  meeting.arrive_and_wait();
+  Meeting().arrive_and_wait();
   for (uint32_t rank = 0; rank < kRanks; ++rank) {
     std::memcpy(static_cast<char*>(all) + rank * bytes, brought.at(rank).data(), bytes);
   }
-  meeting.arrive_and_wait();
+  Meeting().arrive_and_wait();
 }
 
 // Rank 1 takes long over a canary, and has an opinion of its own on every round.
@@ -55,7 +59,7 @@ TEST(Rounds, RanksPlayTheSameRoundsWhateverEachOneSees) {
         my_rank = rank;
         RunRounds(plugin, order, {.rank = rank, .size = kRanks, .all_gather = AllGather},
                   [](const Message&) {});
-        meeting.arrive_and_drop();
+        Meeting().arrive_and_drop();
       });
     }
   }
