@@ -76,7 +76,9 @@ def sweep(bench: Bench, workload: Json, matrix: Json, each: float, again: int) -
 
 def one_pass(bench: Bench, workload: Json, cache: str, aim: float, note: str) -> Row:
     """One round of each case, from the command to its exit, with kernels kept in `cache`."""
-    with mock.patch.dict(os.environ, CACHE_DIRECTORY=str(bench.folder / cache)):
+    # NVRTC has a cache of its own, which would hide the time that compiling takes.
+    caches = {"CACHE_DIRECTORY": str(bench.folder / cache), "CUDA_CACHE_DISABLE": "1"}
+    with mock.patch.dict(os.environ, caches):
         start = time.monotonic()
         cases = bench.run(workload, 0.001)["cases"]
         taken = time.monotonic() - start

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from bench.gpu import first_gpu
-from bench.harness import TREE, Bench, CannotRunHere, Row
+from bench.harness import PROGRAM, TREE, Bench, CannotRunHere, Row
 from bench.served import serving
 
 BURN_IN = TREE / "share/atomburn/burn-in.yaml"
@@ -32,12 +32,18 @@ def busy_share(name: str, gpu: str, stress: Callable[[], object]) -> Iterator[Ro
         yield Row(f"busy, {name}", "share", statistics.mean(inside), "always busy", 1, note)
 
 
-def serve_burn_in(bench: Bench) -> None:
+def serve_burn_in(bench: Bench, gpu: str) -> Iterator[Row]:
     """By default, long enough for one turn of every workload."""
-    with serving(BURN_IN, bench.folder / "state", "--skip", "memory=managed") as daemon:
-        time.sleep(75 * bench.seconds)
-        if daemon.total("violations_total") or daemon.total("incidents_total"):
-            raise RuntimeError(f"{BURN_IN} did not run cleanly:\n{daemon.scrape()}")
+    name = f"serving {BURN_IN.name}"
+    seconds = 75 * bench.seconds
+    state = bench.folder / "state"
+    with serving(BURN_IN, state, "--skip", "memory=managed") as daemon:
+        yield from busy_share(name, gpu, partial(time.sleep, seconds))
+        in_rounds = daemon.total("part_stress_seconds", f'part="{gpu}"')
+        yield Row(f"in rounds, {name}", "share", in_rounds / seconds, "always busy", 1)
+        if any(map(daemon.total, ["violations_total", "incidents_total", "open_missed_canaries"])):
+            subprocess.run([PROGRAM, "report", "--state-dir", state], check=False)
+            raise RuntimeError(f"{BURN_IN} did not run cleanly; its report is above")
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -48,4 +54,4 @@ def measure(bench: Bench) -> Iterator[Row]:
     bench.run(workload, 0.001)  # This fills the cache of kernels.
     changing = partial(bench.run, workload, 1.5 * bench.seconds)
     yield from busy_share("a new case each round", gpu, changing)
-    yield from busy_share("serving burn-in.yaml", gpu, partial(serve_burn_in, bench))
+    yield from serve_burn_in(bench, gpu)

@@ -41,8 +41,8 @@ class Served:
             text: str = reply.read().decode()
             return text
 
-    def total(self, metric: str) -> float:
-        lines = self.scrape().splitlines()
+    def total(self, metric: str, label: str = "") -> float:
+        lines = (line for line in self.scrape().splitlines() if label in line)
         return sum(
             float(line.split()[-1]) for line in lines if line.startswith(f"atomburn_{metric}")
         )
