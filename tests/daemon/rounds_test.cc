@@ -19,21 +19,17 @@ constexpr uint32_t kRanks = 2;
 
 // The plugin's interface has no room for a context.
 thread_local uint32_t my_rank = 0;
+thread_local std::barrier<>* meeting = nullptr;
 std::array<std::string, kRanks> brought;
 std::array<std::vector<std::tuple<size_t, uint64_t, double, AtomburnMode>>, kRanks> played;
 
-std::barrier<>& Meeting() {
-  static std::barrier<> meeting(kRanks);
-  return meeting;
-}
-
 void AllGather(const void* mine, size_t bytes, void* all) {
   brought.at(my_rank).assign(static_cast<const char*>(mine), bytes);
-  Meeting().arrive_and_wait();
+  meeting->arrive_and_wait();
   for (uint32_t rank = 0; rank < kRanks; ++rank) {
     std::memcpy(static_cast<char*>(all) + rank * bytes, brought.at(rank).data(), bytes);
   }
-  Meeting().arrive_and_wait();
+  meeting->arrive_and_wait();
 }
 
 // Rank 1 takes long over a canary, and has an opinion of its own on every round.
@@ -52,14 +48,16 @@ TEST(Rounds, RanksPlayTheSameRoundsWhateverEachOneSees) {
   // Long enough for a second canary.
   const Order order{.cases = {{"op=add"}, {"op=xor"}}, .canaries = true, .seconds = 12};
   {
+    std::barrier<> barrier(kRanks);
     std::vector<std::jthread> ranks;
     ranks.reserve(kRanks);
     for (uint32_t rank = 0; rank < kRanks; ++rank) {
       ranks.emplace_back([&, rank] {
         my_rank = rank;
+        meeting = &barrier;
         RunRounds(plugin, order, {.rank = rank, .size = kRanks, .all_gather = AllGather},
                   [](const Message&) {});
-        Meeting().arrive_and_drop();
+        meeting->arrive_and_drop();
       });
     }
   }
