@@ -99,7 +99,7 @@ def serve_against_run(bench: Bench) -> Row:
     config = bench.config(ONE_CASE, duration=f"{bench.seconds}s", volatile_state=True)
     start = time.time()
     with serving(config, bench.folder / "served") as daemon:
-        while not daemon.total('verdict{verdict="pass"}'):
+        while not daemon.total("verdict", 'verdict="pass"'):
             time.sleep(0.5)
         seconds = daemon.total("part_last_progress_timestamp_seconds") - start
         served = daemon.total("operations_total") / seconds
